@@ -86,6 +86,10 @@ class Walk:
             if kind is ast.Attribute or kind is ast.keyword:
                 parents[node.value] = node
                 queue.append(node.value)
+            elif kind is ast.Call:
+                for child in (node.func, *node.args, *node.keywords):
+                    parents[child] = node
+                    queue.append(child)
             elif kind not in _BINDERS or not self._bind(node, scope, queue):
                 for field in _CHILD_FIELDS[kind]:
                     child = getattr(node, field)

@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from migrate.codemod.plan import Plan
 from migrate.findings import Finding
+from migrate.report.programs import programs_with
 
 SEVERITIES = ("blocker", "warning", "note")
 RANDOM_DRAWS = "random-draws"
@@ -25,16 +26,13 @@ class Cause(NamedTuple):
     """How many programs hold one of its lines."""
 
 
-def by_cause(findings: Iterable[Finding], programs_of: Mapping[str, set[Path]]) -> list[Cause]:
+def by_cause(findings: Iterable[Finding], plan: Plan) -> list[Cause]:
     """Blockers first, and of those, the cause that stands in the way of most programs."""
     groups = defaultdict(list)
     for finding in findings:
         wording = _PARTICULARS.sub("", _CELL.sub("", finding.message))
         groups[finding.severity, finding.rule, wording].append(finding)
-    causes = [
-        Cause(group, len({program for path in {it.path for it in group} for program in programs_of.get(path, ())}))
-        for group in groups.values()
-    ]
+    causes = [Cause(group, len(programs_with(plan, group))) for group in groups.values()]
     return sorted(causes, key=lambda it: (SEVERITIES.index(it.findings[0].severity), -it.programs, -len(it.findings)))
 
 

@@ -13,7 +13,7 @@ from migrate.codemod.plan import Change, Plan
 from migrate.findings import Finding
 from migrate.report import causes
 from migrate.report.escaping import printable
-from migrate.report.programs import STATES, State, likeliest_first, programs_by_file, states_of
+from migrate.report.programs import STATES, State, likeliest_first, states_of
 from migrate.support import is_support_file
 from migrate.support.compat.draws import FILE as SEEDS
 
@@ -126,7 +126,7 @@ def _findings(migration: Migration, in_full: bool) -> Iterator[str]:
     by_weight = sorted(migration.findings, key=lambda finding: causes.SEVERITIES.index(finding.severity))
     yield from (_finding(finding) for finding in by_weight if finding.rule in causes.OF_RUNS)
     others = [finding for finding in by_weight if finding.rule not in causes.OF_RUNS]
-    grouped = causes.by_cause(others, programs_by_file(migration.plan))
+    grouped = causes.by_cause(others, migration.plan)
     if in_full or len(others) <= _MOST_CAUSES:
         yield from (_finding(finding) for cause in grouped for finding in cause.findings)
         return

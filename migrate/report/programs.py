@@ -1,7 +1,6 @@
 """Where each program stands after a migration."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -18,20 +17,15 @@ STATES: tuple[State, ...] = ("verified", "inconclusive", "not run", "blocked")
 _STARTS_THINGS = re.compile(r"train|main|run|demo|exec")
 
 
-def programs_by_file(plan: Plan) -> dict[str, set[Path]]:
-    """For each name that a finding may have as its path: the programs that hold the file."""
-    holders = defaultdict(set)
-    for program, files in plan.parts.items():
-        for file in files:
-            holders[str(file)].add(program)
-    return {**holders, **{copy: holders[source] for copy, source in plan.copied_from.items()}}
+def programs_with(plan: Plan, findings: Iterable[Finding]) -> set[Path]:
+    """Those that hold the line of one of the findings."""
+    paths = {Path(plan.copied_from.get(path, path)) for path in {finding.path for finding in findings}}
+    return {program for program, files in plan.parts.items() if not paths.isdisjoint(files)}
 
 
 def states_of(plan: Plan, findings: Iterable[Finding], verifications: Sequence["Verification"]) -> dict[Path, State]:
     """A run counts for more than a finding, whose line the program may never reach."""
-    holders = programs_by_file(plan)
-    blockers = {finding.path for finding in findings if finding.severity == "blocker"}
-    blocked = {program for path in blockers for program in holders.get(path, ())}
+    blocked = programs_with(plan, (finding for finding in findings if finding.severity == "blocker"))
     states: dict[Path, State] = {program: "blocked" if program in blocked else "not run" for program in plan.programs}
     for program in {each.program for each in verifications}:
         verdicts = {each.comparison.verdict for each in verifications if each.program == program}

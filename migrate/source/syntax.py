@@ -10,8 +10,9 @@ STRING_OR_COMMENT = r"""\#[^\n]*
     | \"\"\"[^"\\]*(?:(?:\\.|"(?!""))[^"\\]*)*\"\"\" | '''[^'\\]*(?:(?:\\.|'(?!''))[^'\\]*)*'''
     | "[^"\\\n]*(?:\\.[^"\\\n]*)*" | '[^'\\\n]*(?:\\.[^'\\\n]*)*'"""
 """A pattern for `re.VERBOSE | re.DOTALL`."""
-_SECTION = re.compile(
-    rf"""(?: [^"'\#\n]+ | \n(?!def[ ]|class[ ]) | {STRING_OR_COMMENT} | ["'] )* \n?""", re.VERBOSE | re.DOTALL
+_SECTION, _METHOD = (
+    re.compile(rf"""(?: [^"'\#\n]+ | \n(?!{start}) | {STRING_OR_COMMENT} | ["'] )* \n?""", re.VERBOSE | re.DOTALL)
+    for start in ("def[ ]|class[ ]", r"[ ]+def[ ]\w+\(self\b")
 )
 NEXT_DEFINITION = "class _: pass\n"
 """A section may end in the decorators of the next one, so it parses only with a definition after it."""
@@ -38,9 +39,16 @@ def sections(code: str) -> Iterator[str]:
 
 
 def still_parses(old: str, new: str) -> bool:
-    """`parses(new)`, given that `old` was Python. Sections that are unchanged are not parsed again."""
-    known = set(_closed_sections(old))
-    return all(section in known or parses(section) for section in _closed_sections(new))
+    """`parses(new)`, given that `old` was Python. Sections and methods that are unchanged are not parsed again."""
+    before, after = set(_closed_sections(old)), set(_closed_sections(new))
+    methods = {method for section in before - after if section[:5] == "class" for method in _METHOD.findall(section)}
+    return all(parses(_without(methods, section)) or parses(section) for section in after - before)
+
+
+def _without(methods: set[str], section: str) -> str:
+    """The last method stays, since decorators may end the one before it."""
+    pieces = list(filter(None, _METHOD.findall(section))) if section[:5] == "class" else [section]
+    return "".join(it for at, it in enumerate(pieces) if it not in methods or at in (0, len(pieces) - 1))
 
 
 def _closed_sections(code: str) -> list[str]:

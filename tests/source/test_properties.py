@@ -76,9 +76,10 @@ def test_opcodes_turn_the_old_lines_into_the_new(old, new):
 
 
 @examples(200)
-@given(st.data(), made_of("(", "'''", "\n\ndef ", "\n\n@", "\n", " ", "x", ":"))
+@given(st.data(), made_of("(", "'''", "\n\ndef ", "\n\n@", "\n", " ", "x", ":", "\n    def m(self):"))
 def test_parsing_the_changed_definitions_tells_as_much_as_parsing_all(data, text):
     old = "import a\n\n\n@b\n\ndef f():\n    return (1,\n        2)\n\n\nclass C:\n    x = 'y'\n"
+    old += "".join(f"\n    @d\n    def {name}(self):\n        return 1\n" for name in "ghi")
     start = data.draw(st.integers(0, len(old)))
     new = old[:start] + text + old[data.draw(st.integers(start, len(old))) :]
     assert still_parses(old, new) == parses(new)
