@@ -7,7 +7,6 @@ attribute of an object of the program counts as a variable of the object's class
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from migrate.native.analysis.activity import BUILDS, EFFECT, HASHES, RUNS, Activity
@@ -15,9 +14,9 @@ from migrate.native.analysis.values import COMPUTED, Kind, kinds_of, places
 from migrate.native.catalog import python
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.variables import Variable, bindings, surely_assigned
-from migrate.native.ir.walking import children, evaluated, is_cell_break, is_code, method_name, receiver, walk
+from migrate.native.ir.walking import children, evaluated, is_cell_break, is_code, method_name, receiver
 from migrate.native.lift import syntax
-from migrate.native.lift.syntax import INPUT, START, Drivers, Modules, NotPlain, all_nodes, those
+from migrate.native.lift.syntax import INPUT, START, Drivers, Modules, all_nodes, those
 
 Around = tuple[ir.Statement, ...]
 
@@ -69,18 +68,6 @@ Reaching = dict[Variable, frozenset[Item]]
 
 def by_position(item: Item) -> int:
     return item.position
-
-
-def callees_first(modules: Modules, activity: Activity) -> list[ir.Origin]:
-    """The functions that build or run, each after those that it calls."""
-    functions = those(ir.Function, all_nodes(modules))
-    active = {it.origin: it for it in functions if it.origin and activity.of(it.body) & (BUILDS | RUNS)}
-    edges = {origin: (activity.flow.edges.get(it.origin, ()) for it in walk(node)) for origin, node in active.items()}
-    calls = {origin: [it.function for found in each for it in found] for origin, each in edges.items()}
-    try:
-        return [it for it in TopologicalSorter(calls).static_order() if it in active]
-    except CycleError as error:
-        raise NotPlain(active[error.args[1][0]], "its model code is recursive") from None
 
 
 class Definitions:

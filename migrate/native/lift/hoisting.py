@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from itertools import takewhile
 from typing import TypeVar
 
@@ -31,8 +32,8 @@ def hoist_state(owner: Owner, module: ir.Module, activity: Activity, shared: Sha
     # The end of a call is the moment at which TF1 made its variables.
     states = sorted(those(ir.State, nodes), key=lambda it: it.origin.end if it.origin else 0)
     loose = [it for it in states if it.origin not in shared and _is_evaluated_by_steps(it, parents, activity)]
-    taken = identifiers(owner) | {it.name for it in module.body.statements if isinstance(it, ir.Function | ir.Class)}
-    is_saving = any(symbol(it) == "checkpoints.Saver" for it in walk(module))
+    defined, is_saving = _survey(module)
+    taken = identifiers(owner) | defined
     names = {it: ir.Name(name, owner.origin) for it, name in _names(loose, parents, taken, is_saving).items()}
     for state in states:
         statement, remark = those(ir.Statement, ancestors(state, parents))[0], optimizers.explanation(state.value)
@@ -43,6 +44,13 @@ def hoist_state(owner: Owner, module: ir.Module, activity: Activity, shared: Sha
         elif remark:
             edits.after[statement].append(remark)
     return _share(edits.apply(owner), shared)
+
+
+@lru_cache(maxsize=8)
+def _survey(module: ir.Module) -> tuple[set[str], bool]:
+    """The names of its functions and classes, and whether it saves. Each of its functions asks."""
+    defined = {it.name for it in module.body.statements if isinstance(it, ir.Function | ir.Class)}
+    return defined, any(symbol(it) == "checkpoints.Saver" for it in walk(module))
 
 
 def _is_evaluated_by_steps(state: ir.State, parents: Parents, activity: Activity) -> bool:

@@ -5,6 +5,7 @@ point once the program is lifted, and its pieces go to different steps.
 """
 
 from dataclasses import replace
+from itertools import chain
 
 from migrate.native.analysis.activity import Activity
 from migrate.native.analysis.values import COMPUTED, Kind, kinds_of
@@ -24,8 +25,7 @@ from migrate.native.ir.walking import (
     walk,
 )
 from migrate.native.lift import syntax
-from migrate.native.lift.closures import calls_of
-from migrate.native.lift.definitions import callees_first
+from migrate.native.lift.calls import MOST_ROUNDS, Calls, callees_first
 from migrate.native.lift.syntax import Modules, NotPlain, expression_of, is_reference, items_of, substitute, those
 
 _SETTING_UP = (
@@ -36,18 +36,16 @@ _SETTING_UP = (
 
 def inline_builders(modules: Modules, activity: Activity) -> Modules:
     """Callees come first, so a function that takes one in may then set the model up itself."""
-    functions = {it.origin: it for it in those(ir.Function, syntax.all_nodes(modules))}
-    for origin in callees_first(modules, activity):
-        function = functions[origin]
-        if (
-            function.name != "__init__"
-            and _sets_up(function, activity)
-            and (sites := calls_of(function, modules, activity))
-        ):
+    calls, count = Calls(modules, activity), 0
+    for origin in chain(*callees_first(modules, activity)):
+        function = calls.functions[origin]
+        if function.name != "__init__" and _sets_up(function, activity) and (sites := calls.of(function)):
             if len(sites) > 1 or sites[0] not in walk(modules[origin.path]):
                 raise NotPlain(function, f"it sets its model up in `{function.name}`, which it calls twice or imports")
+            if (count := count + 1) > MOST_ROUNDS:
+                raise NotPlain(function, f"it sets its model up in more than {MOST_ROUNDS} functions")
             modules = {**modules, origin.path: _inlined(modules[origin.path], function, sites[0])}
-            functions = {it.origin: it for it in those(ir.Function, syntax.all_nodes(modules))}
+            calls = Calls(modules, activity)
     return syntax.change_each(modules, _split_pairs)
 
 

@@ -1,5 +1,6 @@
 """Turns each function that both makes variables and uses them into a `tf.Module`, and each call into an object's."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from migrate.native.analysis.activity import Activity
@@ -7,8 +8,8 @@ from migrate.native.analysis.values import Kind
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.printer import show
 from migrate.native.ir.walking import bound_arguments, fresh, holds, identifiers, walk
-from migrate.native.lift.closures import calls_of, function_at, with_parameters
-from migrate.native.lift.definitions import callees_first
+from migrate.native.lift.calls import Calls, callees_first
+from migrate.native.lift.closures import with_parameters
 from migrate.native.lift.effects import Effects
 from migrate.native.lift.hoisting import Shared, hoist_state
 from migrate.native.lift.loops import split_loops
@@ -30,48 +31,71 @@ def make_modules(modules: Modules, activity: Activity, drivers: Drivers, shared:
     for node in (it for it in all_nodes(modules) if it.origin in shared):
         if any(it.function in drivers for it in activity.flow.edges.get(node.origin, ())):
             raise NotPlain(node, "its models share variables by name")
-    for origin in callees_first(modules, activity):
-        if holds((function := function_at(origin, modules)).body, ir.State):
-            hoisted = split_loops(hoist_state(function, modules[origin.path], activity, shared), activity)
-            modules = substitute_each(modules, {function: hoisted})
-            modules = modules if origin in drivers else _convert(modules, hoisted, activity, drivers, shared)
+    for origins in callees_first(modules, activity):
+        functions = Calls(modules, activity).functions
+        hoisted = {
+            functions[it]: split_loops(hoist_state(functions[it], modules[it.path], activity, shared), activity)
+            for it in origins
+            if holds(functions[it].body, ir.State)
+        }
+        modules = substitute_each(modules, hoisted)
+        if making := [it for it in hoisted.values() if it.origin not in drivers]:
+            modules = _convert(modules, making, activity, drivers, shared)
     for node in those(ir.Lambda, all_nodes(modules)):
         if holds(node, ir.State):
             raise NotPlain(node, "it makes variables in a lambda")
     return {path: split_loops(hoist_state(it, it, activity, shared), activity) for path, it in modules.items()}
 
 
-def _convert(modules: Modules, function: ir.Function, activity: Activity, drivers: Drivers, shared: Shared) -> Modules:
-    assert function.origin
-    sites = {it.origin for it in calls_of(function, modules, activity)}
-    effects = Effects(modules, activity, drivers)
-    if not Split(function, activity, effects, drivers).computes:
-        return change_each(modules, lambda it: ir.State(it, origin=it.origin) if it.origin in sites else it)
+def _convert(
+    modules: Modules, functions: list[ir.Function], activity: Activity, drivers: Drivers, shared: Shared
+) -> Modules:
+    """None of the functions calls another. One that only makes state stays as it is, and its call is a `State`."""
+    calls, effects = Calls(modules, activity), Effects(modules, activity, drivers)
+    sites = {site.origin: it for it in functions for site in calls.of(it)}
+    computing = [it for it in functions if Split(it, activity, effects, drivers).computes]
     # The class of a method stands beside the method's own, and is given the attributes that the method read.
-    owner = next((it for it in those(ir.Class, all_nodes(modules)) if function in it.body.statements), None)
-    if owner and (members := _members(function, activity)):
-        modules = with_parameters(modules, function, members, activity)
-        function = function_at(function.origin, modules)
-    camel = "".join(word[:1].upper() + word[1:] for word in function.name.split("_"))
-    name = fresh([camel, f"{camel}Module"], set[str]().union(*map(identifiers, modules.values())) - {function.name})
-    has_self = bool(owner) and not function.decorators
-    made, signature = Split(function, activity, effects, drivers).as_class(name, has_self)
+    owners = {
+        it.origin: owner for owner in those(ir.Class, calls.nodes) for it in those(ir.Function, owner.body.statements)
+    }
+    if members := {it: found for it in computing if it.origin in owners and (found := _members(it, activity))}:
+        modules = with_parameters(modules, members, calls, activity)
+        calls = Calls(modules, activity)
+    taken = set[str]().union(*map(identifiers, modules.values()))
+    classes: dict[ir.Origin | None, tuple[ir.Class, Signature]] = {}
+    beside: dict[ir.Origin | None, list[ir.Statement]] = defaultdict(list)
+    for function in (calls.functions[it.origin] for it in computing):
+        camel = "".join(word[:1].upper() + word[1:] for word in function.name.split("_"))
+        owner = owners.get(function.origin)
+        taken.add(name := camel if camel == function.name and not owner else fresh([camel, f"{camel}Module"], taken))
+        split = Split(function, activity, effects, drivers)
+        made, _ = classes[function.origin] = split.as_class(name, has_self=bool(owner) and not function.decorators)
+        if owner:
+            beside[owner.origin].append(replace(made, scope=owner.scope))
 
     def change(node: ir.Node) -> ir.Node:
-        if owner and node.origin is owner.origin:
-            return ir.Block((replace(made, scope=owner.scope), node))  # type: ignore[arg-type]
-        if isinstance(node, ir.Imported) and any(it.at is function.origin for it in activity.flow.of(node)):
-            return ir.Imported(name, None, node.scope)
+        if isinstance(node, ir.Class) and node.origin in beside:
+            return ir.Block((*beside[node.origin], node))
+        if isinstance(node, ir.Imported):
+            names = (classes[it.at][0].name for it in activity.flow.of(node) if it.at in classes)
+            return next((ir.Imported(it, None, node.scope) for it in names), node)
         if not isinstance(node, ir.Call) or node.origin not in sites:
             return node
-        if isinstance(node.callee, ir.Attribute):
-            return _applied(node, ir.Name(name, owner.scope) if owner else replace(node.callee, name=name), signature)
-        return _applied(node, ir.Name(name, node.callee.scope if isinstance(node.callee, ir.Name) else None), signature)
+        if (origin := sites[node.origin].origin) not in classes:
+            return ir.State(node, origin=node.origin)
+        made, signature = classes[origin]
+        if isinstance(node.callee, ir.Attribute) and origin not in owners:
+            return _applied(node, replace(node.callee, name=made.name), signature)
+        scope = owners[origin].scope if origin in owners else getattr(node.callee, "scope", None)
+        return _applied(node, ir.Name(made.name, scope), signature)
 
-    modules = change_each(substitute_each(modules, {function: ir.Block() if owner else made}), change)
-    states = {it.origin: show(it) for it in those(ir.State, all_nodes(modules)) if it.origin in sites}
-    if any(text != states.get(shared[site], text) for site, text in states.items() if site in shared):
-        raise NotPlain(function, f"it reuses the variables of `{function.name}` with other settings")
+    gone = {calls.functions[it]: ir.Block() if it in owners else made for it, (made, _) in classes.items()}
+    modules = change_each(substitute_each(modules, gone), change)
+    made_at = {site: it for site, it in sites.items() if it.origin in classes}
+    states = {it.origin: show(it) for it in those(ir.State, all_nodes(modules)) if it.origin in made_at}
+    for site, text in states.items():
+        if site in shared and text != states.get(shared[site], text):
+            raise NotPlain(sites[site], f"it reuses the variables of `{sites[site].name}` with other settings")
     return modules
 
 
