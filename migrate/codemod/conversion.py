@@ -65,6 +65,8 @@ def convert_drafts(
         draft = copies[path][1] if path in copies else drafts[path]
         draft.code, draft.lines = code, plain[path].lines.after_rewrite(modules[path], code)
         draft.packages, draft.applied = draft.packages - _COMPAT_PACKAGES, {"native": 1}
+        if "TensorBoard(" in code:  # Keras 3's callback needs the package, which TensorFlow no longer brings.
+            draft.packages |= {"tensorboard"}
         draft.findings = [finding for finding in draft.findings if finding.rule not in _COMPAT_SWITCHES]
         draft.support = with_dependencies(support_imports(code))
     return Converted(dict(conversion.programs), copies)

@@ -42,7 +42,7 @@ def test_the_seeds_of_keras(project):
     """The expected text is what the fixture prints with Keras 2.2.4 on TensorFlow 1.15.5."""
     _, result = migrate(project, "keras_draws.py", "--verbose")
     assert (result.code, result.json["runs"][0]["keeps_draws"]) == (0, True)
-    assert result.errors.count("['0.5073', '0.3712', '0.2455']\n0.5471") == 3
+    assert result.errors.count("['0.5073', '0.3712', '0.2455']\n0.5471") == result.errors.count("running the ") >= 3
 
 
 @pytest.mark.slow

@@ -37,7 +37,13 @@ def test_keras_3_prints_the_recorded_output(tmp_path, names):
     plan = migrate_copy(folder, to="native", native=NativeOptions(strict=True))
     assert plan.programs == {Path(f"{name}.py"): "native" for name in PROGRAMS}
     assert [file.name for file in folder.rglob("*.py") if "compat.v1" in file.read_text()] == []
-    check(folder, default_environment(NEWEST, NEW_LIBRARIES), RUNNER, names)
+    assert "tensorboard" in plan.requirements
+    check(
+        folder,
+        default_environment(NEWEST, [*NEW_LIBRARIES, "tensorboard"] if "progress" in names else NEW_LIBRARIES),
+        RUNNER,
+        names,
+    )
 
 
 @pytest.mark.slow

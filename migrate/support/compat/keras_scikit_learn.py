@@ -71,11 +71,15 @@ class BaseWrapper:
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model")
 
+    @property
+    def _estimator_type(self) -> Optional[str]:
+        """Until it is fitted it is no classifier, so that `cv=3` goes on making folds that are not stratified."""
+        return "classifier" if hasattr(self, "classes_") else None
+
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import Tags, TargetTags
 
-        # Until it is fitted it is no classifier, so that `cv=3` goes on making folds that are not stratified.
-        return Tags("classifier" if hasattr(self, "classes_") else None, TargetTags(required=False))
+        return Tags(self._estimator_type, TargetTags(required=False))
 
 
 class KerasClassifier(BaseWrapper):

@@ -170,9 +170,15 @@ def _remember_options(construct: Callable[..., None], owner: Any, session: Any, 
 
 
 def _numeric(fetches: Sequence[Any], results: Sequence[Any]) -> List[Tuple[str, Any]]:
-    """Strings are left out: they hold paths and serialised summaries."""
+    """Strings are left out: they hold paths and serialised summaries.
+
+    So is the read of the global step that hooks add to a training run, which races with the update.
+    """
+    racing = fetches[0].graph.get_collection("global_step_read_op_cache") if fetches else []
     return [
         (tensor.name, result)
         for tensor, result in zip(fetches, results)
-        if tensor.dtype.name != "string" and tensor.op.type not in _BOOKKEEPING
+        if tensor.dtype.name != "string"
+        and tensor.op.type not in _BOOKKEEPING
+        and all(tensor is not it for it in racing)
     ]
