@@ -10,6 +10,8 @@ from migrate.compat.symbols import TABLES
 TABLE = TABLES / "contrib.json"
 REMOVED = ("tensorflow.contrib", "tensorflow.examples", "tensorflow.models")
 
+_HIDDEN = "tensorflow.contrib.framework.python.ops.arg_scope"
+"""Its package star-imports it, so outside an import's path the name means the function that it holds."""
 _ESTIMATORS = "port the model to tf.estimator, which this tool keeps running, or to Keras"
 _ADVICE = {
     "bayesflow": "use tensorflow-probability",
@@ -66,7 +68,7 @@ def destinations(name: str) -> list[str]:
         return []
     entry = modules()[module]
     if name == module:
-        return [entry["home"]] if "home" in entry else []
+        return destinations(f"{name}.arg_scope") if name == _HIDDEN else [entry["home"]] if "home" in entry else []
     member, dot, rest = name.removeprefix(f"{module}.").partition(".")
     found = [entry["moved"][member]] if member in entry.get("moved", ()) else []
     if member in entry.get("kept", "").split():

@@ -46,9 +46,9 @@ OBSTACLES = {
         "sess.run('dense/BiasAdd:0')",
     ),
     "fed-value": Obstacle(
-        "a feed for a variable, or for a tensor whose making cannot be found",
+        "a feed for a tensor whose making cannot be found",
         "feed a `tf.placeholder_with_default` that is put in its place",
-        "sess.run(loss, {weights: trial})",
+        "sess.run(loss, {tf.get_collection('inputs')[0]: batch})",
     ),
     "fed-initial-value": Obstacle(
         "a variable whose initial value is fed, and may have any shape",
@@ -99,6 +99,11 @@ OBSTACLES = {
         "gradients that wait for another optimizer's step, and so mix old activations with new weights",
         "take the two steps in two runs",
         "with tf.control_dependencies([d_step]):\n    g_step = optimizer.minimize(g_loss)",
+    ),
+    "racing-update": Obstacle(
+        "a variable that model code reads and assigns, which races with itself where that code is reused in one run",
+        "make the assignment in only one use of the model, or put it in a collection that a later run carries out",
+        "power = tf.nn.l2_normalize(u @ w)\nwith tf.control_dependencies([u.assign(power)]):\n    w = w / norm(power)",
     ),
     "seeded-op": Obstacle(
         "a random op with a seed of its own, whose draws several kinds of run would share",

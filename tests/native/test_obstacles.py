@@ -22,7 +22,7 @@ CASES = {
     "namespace": "names = list(vars(tf.train))  # here",
     "graph": "print(sess.graph.get_operations())  # here",
     "by-name": "sess.run('MatMul:0', {x: [[1, 2]]})  # here",
-    "fed-value": "sess.run(y, {x: [[1, 2]], w: [[1], [2]]})  # here",
+    "fed-value": "sess.run(y, {tf.get_collection('inputs')[0]: [[1, 2]]})  # here",
     "fed-initial-value": "table = tf.Variable(tf.placeholder(tf.float32), validate_shape=False)  # here",
     "unknown-fetch": "import pickle\nsess.run(pickle.loads(input()))  # here",
     "session": "step = sess.make_callable(train)  # here",
@@ -37,6 +37,10 @@ CASES = {
     "threading.Thread(target=work).start()  # here",
     "stale-gradient": "with tf.control_dependencies([train]):  # here\n"
     "    second = tf.train.AdamOptimizer().minimize(y)",
+    "racing-update": "def normalized():\n    with tf.variable_scope('net', reuse=tf.AUTO_REUSE):\n"
+    "        u = tf.get_variable('u', [1, 2])\n    power = tf.nn.l2_normalize(u + 1)\n"
+    "    with tf.control_dependencies([u.assign(power)]):  # here\n        return power @ w\n"
+    "sess.run(normalized() + normalized())",
     "seeded-op": "noise = tf.random_normal([], seed=1)  # here\nsess.run(noise)\nsess.run(noise + w)",
     "uninitialized": "try:\n    sess.run(w)\nexcept tf.errors.FailedPreconditionError:  # here\n    pass",
     "meta-graph": "import os\ntf.train.Saver().save(sess, 'model')  # here\nprint(os.path.exists('model.meta'))",

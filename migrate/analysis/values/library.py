@@ -128,6 +128,9 @@ def _tensor(name: str, last: str, call: Call) -> Values:
         shape = call.written(1, "shape")
         rank = _length(shape, call) if shape else domain.rank_of(call.given(3, "initializer"))
         return one(Value("tensor", call.dtype() or "float32", rank))
+    if last == "constant" and (shape := call.written(2, "shape")):
+        dtype = call.dtype() or domain.dtype_of(call.given(0, "value"), "float32")
+        return one(Value("tensor", dtype, _length(shape, call)))
     if last == "add_n":
         return domain.elements(call.given(0))
     if last in ("encode_png", "encode_jpeg", "encode_wav", "read_file"):

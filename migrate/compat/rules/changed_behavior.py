@@ -8,15 +8,18 @@
 A graph tensor is now of a subclass, so the first test is always false. Regularization losses are now wrapped in a way
 that `ExponentialMovingAverage` rejects, so those that are passed to it are unwrapped. Batch normalization of
 five-dimensional inputs now keeps an unbiased moving variance, and gets a warning, as does a printed `GraphDef`.
+A candidate sampler now refuses true classes outside its range, so it gets zeros where their counts are thrown away.
 """
 
 import ast
 
 from migrate.compat.calls import argument, keyword, literal
 from migrate.compat.module import Module
+from migrate.compat.rules._expressions import wrap_in
 from migrate.source.edits import Edit
 
 _NORMALIZATIONS = (".batch_normalization", ".BatchNormalization")
+_SAMPLERS = tuple(f"tensorflow.{space}.fixed_unigram_candidate_sampler" for space in ("nn", "random"))
 _FUSED = "for five-dimensional inputs the moving variance now differs from 1.15's; `fused=False` keeps it"
 
 
@@ -29,6 +32,9 @@ def apply(module: Module) -> None:
             _test_instance(module, test, call)
     if module.names.uses("tensorflow.train.ExponentialMovingAverage"):
         _unwrap_averaged_losses(module)
+    for use in module.names.uses(*_SAMPLERS):
+        if use.call:
+            _blank_true_classes(module, use.call)
     for node in (*module.names.method_calls("as_graph_def"), *module.names.attributes("graph_def")):
         if getattr(getattr(module.names.parent(node), "func", None), "id", "") == "print":
             module.report(node, "warning", "a printed graph now has other version numbers, and some other ops")
@@ -37,6 +43,14 @@ def apply(module: Module) -> None:
         for use in uses:
             if use.call and use.name.endswith(_NORMALIZATIONS) and not keyword(use.call, "fused"):
                 module.report(use.node, "warning", _FUSED)
+
+
+def _blank_true_classes(module: Module, call: ast.Call) -> None:
+    """The draws do not depend on them."""
+    classes = argument(call, 0, "true_classes")
+    match module.names.parent(call):
+        case ast.Assign([ast.Tuple([_, ast.Name("_"), _])]) if classes and "zeros_like" not in module.text.of(classes):
+            wrap_in(module, classes, "tensorflow.zeros_like")
 
 
 def _unwrap_averaged_losses(module: Module) -> None:

@@ -122,7 +122,7 @@ def _move_import(module: Module, binding: Binding, uses: list[Use]) -> None:
     home = _home(module, binding.name)
     blocked = [use for use in uses if not _home(module, use.name)]
     if binding.local == "*":
-        _move_star(module, binding, home)
+        _move_star(module, binding, home and home.removesuffix(".arg_scope"))
     elif binding.binds_root:
         others = [use for use in module.names.uses("tensorflow") if use.binding == binding and use not in uses]
         if others:

@@ -12,6 +12,7 @@
 | Makes TensorFlow variables | `initialize_all_variables` | Keras now initializes only its own |
 | Has activity regularizers | `sum_activity_penalties` | They are now divided by the batch size |
 | Weighs samples, or computes a loss in a layer | `weigh_losses_as_before` | Samples of weight 0 now count |
+| Has a sparse `Input` | `feed_sparse_matrices` | SciPy's matrices can no longer be given for it |
 | Has own metrics or outputs, or a generator | `average_by_samples` | A small last batch now counts in full |
 | Trains on batches after `fit` or `evaluate` | `start_batches_afresh` | Their metrics now carry over |
 | Asks a regression for its accuracy | `round_for_accuracy` | Predictions are now taken as 0 or 1 |
@@ -46,6 +47,7 @@ _AUTOMATIC_NAME = re.compile(
     r"""|sequential)_(\d+(["'/]|_loss|_acc|_input)|%d|\{|["'])"""
 )
 _ACTIVITY = re.compile(r"activity_regularizer *= *(?!None)\w|ActivityRegularization\(")
+_SPARSE_INPUT = re.compile(r"\bInput\(.*\bsparse *= *True")
 _AUGMENTS = re.compile(
     r"\b(rotation|(width|height)_shift|shear|zoom|brightness)_range\b|\brandom_(rotation|shift|shear|zoom)\("
     r"|\.apply_transform\("
@@ -71,6 +73,7 @@ def apply(module: Module) -> None:
             "number_names_from_one": _reads_automatic_names(module),
             "sum_activity_penalties": _ACTIVITY.search(module.text.text),
             "weigh_losses_as_before": _weighs_losses(module),
+            "feed_sparse_matrices": is_standalone(module) and _SPARSE_INPUT.search(module.text.text),
             "initialize_all_variables": is_standalone(module) and _makes_variables(module),
         }
         calls += [f"tf1_keras_process.{name}" for name, is_wanted in wanted.items() if is_wanted]

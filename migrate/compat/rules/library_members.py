@@ -71,6 +71,9 @@ def apply(module: Module) -> None:
     for call in module.names.method_calls("append") if "pandas" not in tables else ():
         if calls.keyword(call, "ignore_index"):
             method_to_function(module, call, "tf1_pandas.append")
+    for node in module.names.attributes("delta") if "pandas" in tables else ():
+        if getattr(node.value, "attr", "") == "freq":  # An offset, which the tables do not cover.
+            member_to_function(module, node, "pandas.Timedelta")
     for source in tables:
         watched = _watched(source)
         for node in [node for node in module.names.nodes(ast.Attribute) if node.attr in watched]:

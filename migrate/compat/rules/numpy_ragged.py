@@ -39,8 +39,15 @@ def apply(module: Module) -> None:
             continue
         saved = [*call.args[1:], *(item.value for item in call.keywords if item.arg)]
         for rows in saved if use.name in _SAVING else call.args[:1]:
-            if _may_be_ragged(module.flow.of(rows)):
+            values = module.flow.of(rows)
+            if _may_be_ragged(values) or (use.name in _SAVING and _is_a_bundle(rows, values)):
                 wrap_in(module, rows, "tf1_numpy.ragged")
+
+
+def _is_a_bundle(rows: ast.expr, values: Values) -> bool:
+    """As in `np.save(path, [images, losses])`: several things that are put together only to share a file."""
+    ranks = {rank_of(part) for value in values for _, part in value.fields or ()}
+    return len(getattr(rows, "elts", ())) > 1 and not ranks.isdisjoint({None, SOME})
 
 
 def _make(module: Module, call: ast.Call, name: str) -> None:

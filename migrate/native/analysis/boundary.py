@@ -85,9 +85,7 @@ def analyse(flow: Flow, diagnostics: Diagnostics) -> Boundary:
             )
         )
         keys = flow.leaves(flow.keys(flow.of(feeds)))
-        if any(it.kind in (Kind.TENSOR, Kind.TENSORS) and it.at is None for it in keys) or Kind.VARIABLE in kinds_of(
-            keys
-        ):
+        if any(it.kind in (Kind.TENSOR, Kind.TENSORS) and it.at is None for it in keys):
             diagnostics.obstacle("fed-value", node)
         for at in (it.at for it in keys if it.kind in (Kind.TENSOR, Kind.TENSORS) and it.at):
             fed |= {it.origin for it in makers(lookups[at]) if it.origin} if at in lookups else {at}

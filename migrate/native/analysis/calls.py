@@ -242,8 +242,9 @@ class Calls(Objects):
             )
             mapped = heap.make(Kind.ITERATOR, site, self.apply(first, Arguments(site, spread=items), "callback"))
             return mapped if last == "map" else items
-        if last not in ("isinstance", "callable", "hasattr", "print", "type", "issubclass"):
-            self.apply(functions, Arguments(site, spread=items | heap.leaves(arguments.all - functions)), "callback")
+        is_calling = not name.startswith("builtins.") or last in ("filter", "iter")
+        called = functions if is_calling else functions & dict(arguments.keywords).get("key", NOTHING)
+        self.apply(called, Arguments(site, spread=items | heap.leaves(arguments.all - functions)), "callback")
         if name in python.MAPPINGS:
             self._fill(site, arguments._replace(positional=arguments.positional[last == "defaultdict" :]))
             return heap.make(

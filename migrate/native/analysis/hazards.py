@@ -1,6 +1,8 @@
 """Code that has a translation line by line, but would not give the same numbers as a whole."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 
 from migrate.native.analysis.activity import BUILDS, HASHES, RUNS, Activity, code_of
 from migrate.native.analysis.boundary import Boundary
@@ -11,7 +13,17 @@ from migrate.native.catalog import tensorflow as catalog
 from migrate.native.diagnostics import Diagnostics
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.printer import show
-from migrate.native.ir.walking import bound_arguments, evaluated, is_none, method_name, text_of, walk
+from migrate.native.ir.variables import bindings, reads
+from migrate.native.ir.walking import (
+    bound_arguments,
+    evaluated,
+    identifiers,
+    is_none,
+    method_name,
+    receiver,
+    text_of,
+    walk,
+)
 
 _GRADIENTS = ("minimize", "compute_gradients", "gradients")
 # They only show what they are given.
@@ -30,6 +42,9 @@ def report(activity: Activity, model: ModelCode, boundary: Boundary, diagnostics
     nodes = [node for module in flow.modules.values() for node in walk(module)]
     starts = _initial_values(flow, nodes, diagnostics)
     has_code_in_text = any(_CODE.match(text_of(node) or "") for node in nodes)
+    if any(map(_reuses, nodes)):
+        for node in (it for function in model.functions for it in _racing_updates(flow, flow.definitions[function])):
+            diagnostics.obstacle("racing-update", node)
     for node in nodes:
         if node.origin in model.nodes and activity.itself.get(node.origin, 0) & HASHES:
             diagnostics.obstacle("tensor-identity", node)
@@ -55,6 +70,41 @@ def report(activity: Activity, model: ModelCode, boundary: Boundary, diagnostics
         elif isinstance(node, ir.Imported):
             for name in filter(python.rests_on_tf1, places(flow.of(node), Kind.LIBRARY)):
                 diagnostics.obstacle("other-library", node, name)
+
+
+def _reuses(node: ir.Node) -> bool:
+    is_asked = isinstance(node, ir.Argument) and node.keyword == "reuse" and show(node.value) not in ("None", "False")
+    return is_asked or method_name(node) == "reuse_variables"
+
+
+def _racing_updates(flow: Flow, function: ir.Node) -> Iterator[ir.Call]:
+    """As in spectral normalization. Whether a second use saw the first one's assignment was up to the session."""
+    nodes = list(code_of(function))
+    contexts = (it for it in nodes if isinstance(it, ir.Context) and method_name(it.manager) == "control_dependencies")
+    waited_for = {it for context in contexts for it in walk(context)}
+    assignments = (it for it in nodes if isinstance(it, ir.Call) and method_name(it) == "assign")
+    for node in assignments if waited_for else ():
+        variable, value, *_ = (*(it.value for it in node.arguments), node, node)
+        if Kind.VARIABLE in flow.kinds(receiver(node)):
+            variable, value = receiver(node) or node, variable
+        if isinstance(variable, ir.Name) and isinstance(value, ir.Name):
+            # The new value comes from the old one, and the model goes on with it.
+            read = {it.id for it in reads(function) if it not in walk(node)}
+            if {variable.id, value.id} <= read and variable.id in _sources(value.id, nodes):
+                yield node
+
+
+def _sources(name: str, nodes: list[ir.Node]) -> set[str]:
+    """The variables from which a function computes one of its own."""
+    uses: dict[str, set[str]] = defaultdict(set)
+    for node in (it for it in nodes if isinstance(it, ir.Assign)):
+        for _, target in bindings(node):
+            uses[target] |= identifiers(node.value)
+    found, pending = set(), [name]
+    while pending:
+        pending += (new := uses[pending.pop()] - found)
+        found |= new
+    return found
 
 
 def _initial_values(flow: Flow, nodes: list[ir.Node], diagnostics: Diagnostics) -> set[ir.Origin | None]:

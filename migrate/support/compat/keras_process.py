@@ -7,6 +7,8 @@ import threading
 import types
 from typing import Any, Iterable
 
+import numpy as np
+
 
 def share_session() -> None:
     """All threads use one session. Keras now gives each its own, in which the weights have no values."""
@@ -103,6 +105,38 @@ def weigh_losses_as_before() -> None:
     prepare_total_loss.as_before = True  # type: ignore[attr-defined]
     model._prepare_total_loss, model._standardize_user_data = prepare_total_loss, standardize_user_data
     losses_utils.squeeze_or_expand_dimensions = align_ranks
+
+
+def feed_sparse_matrices() -> None:
+    """A sparse input takes a SciPy matrix of any dtype, which is cut into batches like an array."""
+    model = _graph_class(_tf().keras.Model)
+    if hasattr(model._standardize_tensors, "as_before"):
+        return
+    training = sys.modules[model.__module__]
+    function = (getattr(training, "backend", None) or training.K).GraphExecutionFunction
+    standardize, call = model._standardize_tensors, function.__call__
+
+    def as_value(matrix: Any, dtype: Any = None) -> Any:
+        entries = matrix.tocoo()
+        indices = np.stack([entries.row, entries.col], 1).astype("int64")
+        return _tf().SparseTensorValue(indices, np.asarray(entries.data, dtype), np.array(entries.shape, "int64"))
+
+    def standardize_tensors(self: Any, x: Any, *arguments: Any, **keywords: Any) -> Any:
+        """Keras checks the values of the matrices, and goes on with the matrices themselves."""
+        given = x if isinstance(x, (list, tuple)) else [x[it] for it in self.input_names] if type(x) is dict else [x]
+        pairs = enumerate(zip(given, self.inputs or ()))
+        sparse = {at: it for at, (it, to) in pairs if hasattr(it, "tocoo") and isinstance(to, _tf().SparseTensor)}
+        if not sparse:
+            return standardize(self, x, *arguments, **keywords)
+        values = [as_value(it, self.inputs[at].dtype.name) if at in sparse else it for at, it in enumerate(given)]
+        checked, *others = standardize(self, values, *arguments, **keywords)
+        return ([sparse[at].tocsr() if at in sparse else it for at, it in enumerate(checked)], *others)
+
+    def call_with_values(self: Any, inputs: Any) -> Any:
+        return call(self, _tf().nest.map_structure(lambda it: as_value(it) if hasattr(it, "tocoo") else it, inputs))
+
+    standardize_tensors.as_before = True  # type: ignore[attr-defined]
+    model._standardize_tensors, function.__call__ = standardize_tensors, call_with_values
 
 
 def initialize_with_keras(values: Iterable[Any]) -> None:

@@ -200,3 +200,12 @@ assert_rank_at_least = _asserting(tf.debugging.assert_rank_at_least, "x", "rank"
 
 def Assert(condition: Any, data: Any, summarize: Any = None, name: Any = None) -> Any:
     return effect(lambda *given: tf.debugging.Assert(*given, summarize), condition, data)
+
+
+def executing_eagerly() -> bool:
+    """Model code was written for a graph, and takes that path in an eager call too."""
+    return False
+
+
+def in_graph_mode() -> bool:
+    return True

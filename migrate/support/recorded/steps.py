@@ -64,8 +64,17 @@ def _run(function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dic
     rehearsal = _Rehearsal(function, arguments, keywords)
     # Steps that make the same request share a trace, so one of them warms the other up.
     key = (*map(id, rehearsal.inputs), None, *map(id, rehearsal.results), None, *rehearsal.called)
-    values = iter(rehearsal.weights.own(key, lambda: _Traced(rehearsal)).run(rehearsal))
-    return mapped(lambda output: _as_numpy(output, values), rehearsal.result)
+    # A variable that is given as an input has that value for the length of the step.
+    kept = [(variable, variable.numpy(), variable.is_set) for variable in rehearsal.overridden]
+    try:
+        for variable, value in rehearsal.overridden.items():
+            variable.load(value, rehearsal.weights)
+        values = iter(rehearsal.weights.own(key, lambda: _Traced(rehearsal)).run(rehearsal))
+        return mapped(lambda output: _as_numpy(output, values), rehearsal.result)
+    finally:
+        for variable, value, is_set in kept:
+            variable.set(value)
+            variable.is_set = is_set
 
 
 class _Rehearsal:
@@ -75,6 +84,7 @@ class _Rehearsal:
         self.function, self.arguments, self.keywords = function, arguments, keywords
         self.inputs: list[Any] = []
         self.given: list[Any] = []
+        self.overridden: dict[Any, Any] = {}
         self.asked: list[Any] = []
         self.called: list[Any] = []
         self._chosen: Weights | None = None
@@ -98,6 +108,8 @@ class _Rehearsal:
         if isinstance(first, tf.Tensor):
             self.inputs.append(first)
             self.given.append(value)
+        elif isinstance(first, tf.Variable):
+            self.overridden[first] = value
         elif isinstance(first, tf.SparseTensor):
             self._take((first.indices, first.values, first.dense_shape), tuple(value))
         elif isinstance(first, (tuple, list)) and len(first) == len(value):

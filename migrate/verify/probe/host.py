@@ -36,6 +36,15 @@ def align(own_draws: bool, python2_random: bool) -> None:
     wrap(importlib.machinery.SourceFileLoader, "exec_module", _execute_with_sorted_sets)
 
 
+def sort_arguments() -> None:
+    """Up to Python 3.8, printing argparse's result listed the arguments by name."""
+    on_import("argparse", lambda module: setattr(module.Namespace, "_get_kwargs", _by_name))
+
+
+def _by_name(namespace: Any) -> List[Any]:
+    return sorted(vars(namespace).items())
+
+
 def unseeded() -> List[str]:
     """The generators that were drawn from, and never seeded."""
     return sorted(name for name, was_used in _used_unseeded.items() if was_used())

@@ -104,6 +104,8 @@ class Probe:
         links.guard(self._root)
         self._faults.install()
         host.align(self._settings["own_draws"], self._settings["python2_random"])
+        if self._settings["to_end"]:  # The first release's baselines have the order of their own Python.
+            host.sort_arguments()
         if nudge:
             host.skew_clock()
         draws = Draws(self._dealer, nudge)
