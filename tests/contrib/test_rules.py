@@ -27,6 +27,12 @@ def migrated(code, **options):
         ("import tensorflow.contrib.slim as slim\nslim.conv2d\n", "import tf1_slim as slim\nslim.conv2d\n"),
         ("from tensorflow.contrib import rnn\nrnn.LSTMCell\n", "import tf1_rnn as rnn\nrnn.LSTMCell\n"),
         ("from tensorflow.contrib.layers import flatten as f, conv2d\n", "from tf1_slim import flatten as f, conv2d\n"),
+        ("from tensorflow.contrib.framework.python.ops import arg_scope\n", "from tf1_slim import arg_scope\n"),
+        ("from tensorflow.contrib.framework.python.ops.arg_scope import *\n", "from tf1_slim import *\n"),
+        (
+            "from tensorflow.contrib.framework.python.ops.arg_scope import arg_scope\n",
+            "from tf1_slim import arg_scope\n",
+        ),
         ("from tensorflow.contrib.crf import *\ncrf_decode\n", "from tf1_crf import *\ncrf_decode\n"),
         ("from tensorflow.contrib.training import *\nHParams()\n", "from tf1_hparams import *\nHParams()\n"),
         ("import tensorflow.contrib as tc\ntc.crf.crf_decode\n", "import tf1_crf\ntf1_crf.crf_decode\n"),

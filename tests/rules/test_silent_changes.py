@@ -76,3 +76,9 @@ def test_half_migrated_call_with_two_meanings_is_named(rest, warned):
 def test_adagrad_by_name_still_starts_its_sums_at_zero():
     result = migrate("import tensorflow as tf\ntf.log\ntf.keras.Sequential().compile('adagrad', 'mse')\n")
     assert ".compile(tf.keras.optimizers.Adagrad(initial_accumulator_value=0.0), 'mse')" in result.code
+
+
+@pytest.mark.parametrize(("counts", "given"), [("_", "tf.zeros_like(labels)"), ("counts", "labels")])
+def test_a_sampler_gets_no_true_classes_if_their_counts_are_not_used(counts, given):
+    line = "drawn, {}, _ = tf.nn.fixed_unigram_candidate_sampler({}, 1, 4, False, 3, unigrams=[1, 2, 3])\n"
+    assert migrate(HEAD + line.format(counts, "labels")).code.endswith(line.format(counts, given))

@@ -140,3 +140,8 @@ def test_keras_applications_is_installed_and_keras_preprocessing_is_moved():
     result = migrate(f"{TF}import keras_applications.vgg16\nfrom keras_preprocessing.text import Tokenizer\n")
     assert result.packages == {"keras-applications", "tf-keras"}
     assert "from tensorflow.compat.v1.keras.preprocessing.text import Tokenizer" in result.code
+
+
+def test_the_length_of_a_frequency():
+    result = rewritten("import pandas as pd\ntimes.freq.delta.total_seconds()", *RULES)
+    assert result.code.endswith("pd.Timedelta(times.freq).total_seconds()")

@@ -103,3 +103,17 @@ def test_the_classes_of_protoc_2_are_left_to_the_builder():
     result = rewritten(code, "protobuf-modules").code
     assert "AddSerializedFile(b'\\n\\x07a.proto\\xff')" in result
     assert "_A" not in result
+
+
+def test_a_setting_that_is_copied_to_an_attribute_does_not_hide_a_constant_with_a_shape():
+    code = """class Model:
+    def __init__(self, args):
+        self.decay = args.decay
+        self.loss = self.decay * tf.nn.l2_loss(w) + tf.constant(0.0, tf.float32, [1])
+print('%f' % sess.run(Model(args).loss))"""
+    assert rewritten(HEAD + code, *RULES).code.endswith(".loss).item())")
+
+
+def test_things_that_are_saved_together_may_differ_in_shape():
+    result = rewritten(HEAD + "np.save(path, [canvases, losses])\nnp.save(path, [1, 2])", *RULES)
+    assert result.code.endswith("np.save(path, tf1_numpy.ragged([canvases, losses]))\nnp.save(path, [1, 2])")

@@ -186,7 +186,7 @@ class Flow:
         if getattr(node.value, "id", "") == "self" and all(flow is self for flow, _ in found):
             self._search.guessed = was_guess
         parts = (flow._returned(it) if isinstance(it, ast.FunctionDef) else flow._assigned(it) for flow, it in found)
-        return union(parts) if found else UNKNOWN
+        return union(parts) or UNKNOWN  # `self.size = args.size` leads only back to itself.
 
     def _matches(
         self, find: "Callable[[Flow], Sequence[Found]]", word: str, pattern: str, *, own: bool = True

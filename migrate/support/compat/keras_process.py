@@ -116,19 +116,19 @@ def feed_sparse_matrices() -> None:
     function = (getattr(training, "backend", None) or training.K).GraphExecutionFunction
     standardize, call = model._standardize_tensors, function.__call__
 
-    def as_value(matrix: Any, dtype: Any = None) -> Any:
+    def as_value(matrix: Any) -> Any:
         entries = matrix.tocoo()
         indices = np.stack([entries.row, entries.col], 1).astype("int64")
-        return _tf().SparseTensorValue(indices, np.asarray(entries.data, dtype), np.array(entries.shape, "int64"))
+        return _tf().SparseTensorValue(indices, entries.data, np.array(entries.shape))
 
     def standardize_tensors(self: Any, x: Any, *arguments: Any, **keywords: Any) -> Any:
-        """Keras checks the values of the matrices, and goes on with the matrices themselves."""
+        """Keras checks its own inputs in the place of the matrices, and goes on with the matrices."""
         given = x if isinstance(x, (list, tuple)) else [x[it] for it in self.input_names] if type(x) is dict else [x]
         pairs = enumerate(zip(given, self.inputs or ()))
         sparse = {at: it for at, (it, to) in pairs if hasattr(it, "tocoo") and isinstance(to, _tf().SparseTensor)}
         if not sparse:
             return standardize(self, x, *arguments, **keywords)
-        values = [as_value(it, self.inputs[at].dtype.name) if at in sparse else it for at, it in enumerate(given)]
+        values = [self.inputs[at] if at in sparse else it for at, it in enumerate(given)]
         checked, *others = standardize(self, values, *arguments, **keywords)
         return ([sparse[at].tocsr() if at in sparse else it for at, it in enumerate(checked)], *others)
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from .effects import update
 from .flow import py_func
 from .parts import builds, remember
 from .variables import global_variables, local_variables
@@ -44,6 +45,12 @@ scatter_max = _scattering(tf.raw_ops.ResourceScatterMax)
 scatter_nd_update = _scattering(tf.raw_ops.ResourceScatterNdUpdate, "ref")
 scatter_nd_add = _scattering(tf.raw_ops.ResourceScatterNdAdd, "ref")
 scatter_nd_sub = _scattering(tf.raw_ops.ResourceScatterNdSub, "ref")
+
+
+def resource_scatter_add(resource: Any, indices: Any, updates: Any, name: Any = None) -> Any:
+    """Optimizers that began as a copy of Adam's source have this."""
+    add = tf.raw_ops.ResourceScatterAdd
+    return update(lambda at, values: add(resource=resource, indices=at, updates=values), indices, updates)
 
 
 @builds

@@ -44,7 +44,7 @@ class Shared:
 
 def is_value(thing: Any) -> bool:
     """Whether it is a result of TensorFlow's that holds for one call only. A variable outlives calls."""
-    return isinstance(thing, _VALUES) and not isinstance(thing, tf.Variable)
+    return issubclass(type(thing), _VALUES) and not isinstance(thing, tf.Variable)
 
 
 class Snapshot:
@@ -74,7 +74,8 @@ def walk(root: Any) -> Iterator[tuple[Any, Path]]:
     waiting: dict[str, list[tuple[Any, Path, bool]]] = collections.defaultdict(list)
     while pending:
         thing, path, is_namespace = pending.popleft()
-        if id(thing) in seen or isinstance(thing, (int, float, bytes, type(None))):
+        # A proxy, such as that of an .npz file, may refuse even to give its class.
+        if id(thing) in seen or isinstance(thing, (int, float, bytes, type(None))) or not hasattr(thing, "__class__"):
             continue
         seen[id(thing)] = thing
         for name in _names_in(thing) - names:
