@@ -3,7 +3,7 @@
 import pytest
 
 from migrate.native.frontend.reader import read
-from migrate.native.lift import pipeline
+from migrate.native.lift import calls, pipeline
 from tests.native.compiling import IMPORTS, MAIN, compile_texts
 
 BUILD = """import numpy as np
@@ -64,6 +64,20 @@ NOT_PLAIN = {
     ),
     "puts a tensor from outside into an object": (
         "def cell():\n    return tf.nn.rnn_cell.DropoutWrapper(tf.nn.rnn_cell.GRUCell(1), y)\nmade = cell()",
+        "",
+    ),
+    "may change `rows` in place": (
+        "rows = np.ones(2)\nz = x * rows",
+        "np.add(rows, 1, rows)\nsess.run(z, {x: [[1, 2]]})",
+    ),
+    "may change `turns` in place": (
+        "import collections\nturns = collections.deque([1, 2])\nz = x * turns[0]",
+        "turns.rotate()\nsess.run(z, {x: [[1, 2]]})",
+    ),
+    "deletes `e`": ("e = 2\nz = x * e", "try:\n    input()\nexcept OSError as e:\n    sess.run(z, {x: [[1, 2]]})"),
+    "a later star import": ("pi = 3\nz = x * pi", "from math import *"),
+    "calls deep": (
+        "f0 = tf.tanh\n" + "".join(f"def f{at + 1}(t):\n    return f{at}(t)\n" for at in range(calls.MOST_ROUNDS + 1)),
         "",
     ),
     "loads modules by name": ("", "setattr(np, 'kept', 1)"),

@@ -117,3 +117,11 @@ print('%f' % sess.run(Model(args).loss))"""
 def test_things_that_are_saved_together_may_differ_in_shape():
     result = rewritten(HEAD + "np.save(path, [canvases, losses])\nnp.save(path, [1, 2])", *RULES)
     assert result.code.endswith("np.save(path, tf1_numpy.ragged([canvases, losses]))\nnp.save(path, [1, 2])")
+
+
+def test_a_list_of_tensors_becomes_an_array_of_objects():
+    code = "np.sum([tf.nn.l2_loss(it) for it in weights])\nnp.sum([len(it) for it in weights])"
+    expected = code.replace(
+        "[tf.nn.l2_loss(it) for it in weights]", "tf1_numpy.tensors([tf.nn.l2_loss(it) for it in weights])"
+    )
+    assert rewritten(HEAD + code, *RULES).code.endswith(expected)

@@ -9,7 +9,8 @@
 
 The second form gives the old result whether the rows differ or not. It is written where the rows are records with
 unlike fields, lists whose length comes from the data, or the values of a list of variables. The same goes for
-`np.save`, `np.shape`, `np.reshape`, `np.random.permutation` and the like.
+`np.save`, `np.shape`, `np.reshape`, `np.random.permutation` and the like. A list of graph tensors also became an array
+of objects, which `np.sum` could add up, so it is wrapped in `tf1_numpy.tensors`.
 """
 
 import ast
@@ -24,24 +25,33 @@ _MAKING = ("numpy.array", "numpy.asarray", "numpy.asanyarray")
 _CONVERTING = ("numpy.shape", "numpy.reshape", "numpy.transpose", "numpy.take", "numpy.delete", "numpy.copy",
                "numpy.array_split", "numpy.random.permutation", "numpy.random.choice")  # fmt: skip
 _SAVING = ("numpy.save", "numpy.savez", "numpy.savez_compressed")
+_OF_OBJECTS = (*_MAKING, "numpy.sum", "numpy.prod", "numpy.reshape", "numpy.transpose")
 _NUMERIC_METHODS = ("astype", "mean", "std", "dot")
 
 
 def apply(module: Module) -> None:
     if module.context.is_tf2:
         return
-    for use in module.names.uses(*_MAKING, *_CONVERTING, *_SAVING):
+    for use in module.names.uses(*_MAKING, *_CONVERTING, *_SAVING, *_OF_OBJECTS):
         call = use.call
         if call is None or not call.args or ast.Starred in map(type, call.args):
             continue
-        if use.name in _MAKING:
-            _make(module, call, use.name)
+        if use.name in _SAVING:
+            for rows in (*call.args[1:], *(item.value for item in call.keywords if item.arg)):
+                if _may_be_ragged(values := module.flow.of(rows)) or _is_a_bundle(rows, values):
+                    wrap_in(module, rows, "tf1_numpy.ragged")
             continue
-        saved = [*call.args[1:], *(item.value for item in call.keywords if item.arg)]
-        for rows in saved if use.name in _SAVING else call.args[:1]:
-            values = module.flow.of(rows)
-            if _may_be_ragged(values) or (use.name in _SAVING and _is_a_bundle(rows, values)):
-                wrap_in(module, rows, "tf1_numpy.ragged")
+        values = module.flow.of(call.args[0])
+        if use.name in _OF_OBJECTS and _holds_tensors(values):
+            wrap_in(module, call.args[0], "tf1_numpy.tensors")
+        elif use.name in _MAKING:
+            _make(module, call, use.name, values)
+        elif use.name in _CONVERTING and _may_be_ragged(values):
+            wrap_in(module, call.args[0], "tf1_numpy.ragged")
+
+
+def _holds_tensors(values: Values) -> bool:
+    return any(having(it.items, "tensor") or _holds_tensors(it.items) for it in having(values, "sequence"))
 
 
 def _is_a_bundle(rows: ast.expr, values: Values) -> bool:
@@ -50,14 +60,14 @@ def _is_a_bundle(rows: ast.expr, values: Values) -> bool:
     return len(getattr(rows, "elts", ())) > 1 and not ranks.isdisjoint({None, SOME})
 
 
-def _make(module: Module, call: ast.Call, name: str) -> None:
+def _make(module: Module, call: ast.Call, name: str, values: Values) -> None:
     if calls.argument(call, 1, "dtype") or getattr(module.names.parent(call), "attr", "") in _NUMERIC_METHODS:
         return
     rows = call.args[0]
     written = module.names.assigned_value(rows) if isinstance(rows, ast.Name) else rows
     if isinstance(written, ast.List | ast.Tuple) and len(set(map(_written_length, written.elts)) - {None}) > 1:
         module.edit(call, calls.append_arguments(module.text, call, "dtype=object"))
-    elif _may_be_ragged(module.flow.of(rows)) and not module.skips(call):
+    elif _may_be_ragged(values) and not module.skips(call):
         if name == "numpy.array" and not call.keywords:
             module.rename(call.func, "tf1_numpy.array")
         else:

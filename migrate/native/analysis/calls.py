@@ -263,7 +263,7 @@ class Calls(Objects):
                 heap.each(first) | NOTHING.union(*arguments.positional[1:]) if last != "choice" else heap.each(first)
             )
             return picked | (one(Kind.TENSOR, site) if last == "sum" and kinds_of(picked) & TENSORS else DATA)
-        if name in python.ARITHMETIC and kinds_of(arguments.all) & TENSORS:
+        if name in python.ARITHMETIC and kinds_of(heap.leaves(arguments.all)) & TENSORS:
             return one(Kind.TENSOR, site) | (DATA if Kind.DATA in kinds_of(first) else NOTHING)
         if name in python.ARITHMETIC and Kind.SIZE in kinds_of(items | arguments.all):
             return one(Kind.SIZE) | DATA

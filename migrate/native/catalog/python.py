@@ -27,7 +27,7 @@ MAPPINGS = (
 )
 UNCHANGING = (
     _names("copy", "copy deepcopy")
-    | _names("tf1_numpy", "number")
+    | _names("tf1_numpy", "number tensors")
     | _names("functools", "wraps lru_cache")
     | _names("contextlib", "contextmanager closing")
 )

@@ -1,5 +1,6 @@
 """Which data a program may change in place, through any of its names."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -14,8 +15,11 @@ from migrate.native.lift.definitions import Item
 from migrate.native.lift.stages import Stages
 from migrate.native.lift.syntax import callee_name, those
 
-_IN_PLACE = ("shuffle", "copyto", "put", "putmask", "place", "fill_diagonal", "resize", "itemset", "at", "parse_args")
+# Their results are used, and they change their object too.
+_REFITTING = re.compile(r"popitem|(partial_)?fit(_\w+)?")
+_LAYOUT = ("shape", "dtype", "strides", "columns", "index")
 _ONLY_READING = ("builtins.print", "matplotlib.", "numpy.save", "pickle.dump", "json.dump", "logging.", "pprint.")
+_SHOWING = ("plot", "scatter", "imshow", "hist", "matshow", "write", "set_data", "info")
 
 
 class Aliases:
@@ -119,12 +123,14 @@ class Aliases:
         for target in those(ir.Attribute, targets):
             self.setters[target.name] += [] if self._definitions.variable(target) else [item]
         changed = [it.value for it in those(ir.Subscript, targets)]
+        changed += [it.value for it in those(ir.Attribute, targets) if it.name in _LAYOUT]
         changed += targets if isinstance(node, ir.Assign) and node.operator else []
-        changed += self._changed_by(node) if isinstance(node, ir.Call) else []
+        changed += self._changed_by(node, syntax.expression_of(item.node) is node) if isinstance(node, ir.Call) else []
         for variable in self._shared(*changed):
             self._changers[variable].append(item)
 
-    def _changed_by(self, node: ir.Call) -> list[ir.Expression]:
+    def _changed_by(self, node: ir.Call, is_dropped: bool) -> list[ir.Expression]:
+        """A library's function whose result is dropped is called for what it changes."""
         arguments, owner = syntax.arguments_of(node), receiver(node)
         for edge in self._flow.edges.get(node.origin, ()):
             names = [it.name for it in getattr(self._flow.definitions[edge.function], "parameters", ())][edge.offset :]
@@ -132,11 +138,14 @@ class Aliases:
             pairs = bound.items() if bound else [(name, it) for name in names for it in node.arguments]
             for name, argument in pairs:
                 self._join([(edge.function, name), *shared] if (shared := list(self._shared(argument))) else [])
-        if owner and method_name(node) in python.MUTATORS and not syntax.symbol(node):
-            self._join(self._shared(owner, *arguments))
+        libraries, name = self._flow.applied(node, Kind.LIBRARY), callee_name(node)
+        if syntax.symbol(node) or name in _SHOWING or any(it.startswith(_ONLY_READING) for it in libraries):
+            return []
+        if owner and not any(libraries) and (name in python.MUTATORS or _REFITTING.fullmatch(name)):
+            self._join(self._shared(owner, *(arguments if name in python.MUTATORS else ())))
             return [owner]
-        libraries = self._flow.applied(node, Kind.LIBRARY)
-        is_unknown = self._stages.activity.itself.get(node.origin, 0) & EFFECT and all(libraries)
-        if callee_name(node) in _IN_PLACE or (is_unknown and not all(it.startswith(_ONLY_READING) for it in libraries)):
+        is_unknown = self._stages.activity.itself.get(node.origin, 0) & EFFECT and libraries and all(libraries)
+        is_foreign = not self._flow.edges.get(node.origin) and not self._flow.roles.get(node.origin)
+        if is_unknown or (is_dropped and is_foreign) or name in ("parse_args", "parse_known_args"):
             return [*filter(None, [owner]), *arguments]
         return [it.value for it in node.arguments if it.keyword == "out"]

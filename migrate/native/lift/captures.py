@@ -56,6 +56,9 @@ class _Captures:
         """The last position at which a step may evaluate each item."""
         deletions = (it for item in stages.items for it in those(ir.Simple, [item.node]) if it.keyword == "del")
         self._deleted = {syntax.last_name(it) for node in deletions for it in walk(node)}
+        # Python deletes the name of an exception when its handler ends.
+        handlers = (it for item in stages.items if isinstance(item.node, ir.Try) for it in item.node.handlers)
+        self._deleted |= {it.name for it in handlers if it.name}
         extents = Places(stages).extents
         for run in stages.runs:
             units = stages.slice(stages.needs(run))

@@ -1,12 +1,13 @@
 """Rules out programs that do something which no pass of lifting would notice, and which it would get wrong."""
 
 from collections.abc import Iterator
+from itertools import dropwhile
 
 from migrate.native.analysis.activity import BUILDS, RUNS, Activity
 from migrate.native.analysis.values import COMPUTED, TENSORS, Kind, kinds_of
 from migrate.native.catalog import python
 from migrate.native.ir import nodes as ir
-from migrate.native.ir.walking import is_none, method_name, receiver, walk
+from migrate.native.ir.walking import holds, is_none, method_name, receiver, walk
 from migrate.native.lift.syntax import Modules, NotPlain, all_nodes, last_name, symbol
 
 _REFLECTION = {*python.LOADERS, *python.DYNAMIC_NAMES, "builtins.setattr", "builtins.getattr"}
@@ -28,6 +29,11 @@ def check_plain(modules: Modules, activity: Activity) -> None:
         raise NotPlain(losses[0], "it may take a loss over no examples")
 
 
+def _imports_all_late(block: ir.Block) -> bool:
+    later = dropwhile(lambda it: not isinstance(it, ir.Assign) or not holds(it, ir.Symbol), block.statements)
+    return any(isinstance(it, ir.Import) and it.names[0].name == "*" for it in later)
+
+
 def _reasons(node: ir.Node, activity: Activity) -> Iterator[str]:
     flow = activity.flow
     if isinstance(node, ir.Attribute) and node.origin:
@@ -46,6 +52,8 @@ def _reasons(node: ir.Node, activity: Activity) -> Iterator[str]:
         # A step refuses a feed of the wrong shape with a TypeError.
         if any(last_name(it) == "ValueError" for handler in node.handlers for it in walk(handler)):
             yield "it may catch the error of a feed that does not fit"
+    elif isinstance(node, ir.Block) and _imports_all_late(node):
+        yield "it may hide what its model has read behind a later star import"
     elif isinstance(node, ir.Parameter) and flow.kinds(node.default) & TENSORS:
         yield "it has a tensor for the default of a parameter"
     elif isinstance(node, ir.Function) and activity.of(node.body) & BUILDS:

@@ -31,6 +31,19 @@ def array(rows: Any) -> Any:
         return np.array(ragged(rows))
 
 
+def tensors(rows: Any) -> Any:
+    """A list of TensorFlow's tensors, or of such lists, as an array of objects. Anything else stays as it is."""
+    items = [tensors(row) for row in rows] if isinstance(rows, (list, tuple)) else []
+    if items and all(isinstance(item, np.ndarray) and item.dtype == object for item in items):
+        return np.stack(items)
+    if not any(hasattr(item, "get_shape") for item in items):
+        return rows
+    made = np.empty(len(items), object)
+    for at, item in enumerate(items):
+        made[at] = item
+    return made
+
+
 def equals_empty(value: Any) -> bool:
     """The truth of `value == []`. For an array that was False or an empty array, and so never true."""
     return not isinstance(value, (np.ndarray, np.generic)) and bool(value == [])

@@ -1,5 +1,6 @@
 """TF1's settings, for code that still passes them around. They have no effect; `tf.config` is their successor."""
 
+from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.protobuf.config_pb2 import (
     ConfigProto,
     GPUOptions,
@@ -9,7 +10,16 @@ from tensorflow.core.protobuf.config_pb2 import (
     RunOptions,
 )
 
-__all__ = ["ConfigProto", "GPUOptions", "GraphOptions", "ModeKeys", "OptimizerOptions", "RunMetadata", "RunOptions"]
+__all__ = [
+    "ConfigProto",
+    "GPUOptions",
+    "GraphOptions",
+    "ModeKeys",
+    "NodeDef",
+    "OptimizerOptions",
+    "RunMetadata",
+    "RunOptions",
+]
 
 
 class ModeKeys:
