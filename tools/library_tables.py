@@ -164,6 +164,8 @@ def without_accepted(calls: Table) -> Table:
 def later_removals(history: History) -> Table:
     """What each newer Python drops of the names that are left."""
     left = [name for name in history.names if table_name(name) == STANDARD and name in history.new]
+    # Which of its constants exist depends on the machine that built the interpreter.
+    left = [name for name in left if not within(name, "select")]
     found, seen = {}, set[str]()
     for install in NEWER_PYTHONS:
         newer = Facts(install, (), left)

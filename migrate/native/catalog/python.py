@@ -88,7 +88,7 @@ _PURE_METHODS = MUTATORS | _names(
     tocoo tocsr tocsc todense toarray as_list is_fully_defined num_elements with_rank with_rank_at_least
     with_rank_at_most assert_has_rank merge_with concatenate is_compatible_with assert_is_compatible_with
     as_numpy_dtype match search group groups sub _replace _asdict rand randn randint normal uniform choice shuffle
-    permutation random_sample standard_normal binomial __init__""",
+    permutation random_sample standard_normal binomial __init__ __contains__""",
 )
 _CONCURRENT = ("threading.Thread", "threading.Timer", "multiprocessing", "concurrent.futures", "_thread", "joblib")
 # They build TF1 graphs themselves.

@@ -103,14 +103,10 @@ def fold(node: ir.Node, column: int, indent: str, printer: Printer, width: int) 
         last := fold(node.value, 0, indent, printer, len(flat) + 1)
     ):
         return (head := flat.removesuffix(last)) + fold(node.value, column + len(head), indent, printer, width)
-    if (
-        isinstance(node, ir.Call)
-        and isinstance(node.callee, ir.Attribute)
-        and not node.arguments
-        and precedence(node.callee.value) == ATOM
-    ):
-        ending = f".{node.callee.name}()"
-        return fold(node.callee.value, column, indent, printer, width - len(ending)) + ending
+    member = node.callee if isinstance(node, ir.Call) and not node.arguments else node
+    if isinstance(member, ir.Attribute) and precedence(member.value) == ATOM:
+        ending = f".{member.name}" + "()" * (member is not node)
+        return fold(member.value, column, indent, printer, width - len(ending)) + ending
     inner = indent + printer.unit
     if isinstance(node, ir.Call) and node.arguments and not isinstance(node.arguments[0].value, ir.Comprehension):
         head, brackets, items = fold(node.callee, column, indent, printer, width), "()", list[ir.Node](node.arguments)

@@ -169,6 +169,15 @@ def text_of(node: ir.Node | None) -> str | None:
     return node.value if isinstance(node, ir.Constant) and isinstance(node.value, str) else None
 
 
+def is_text(node: ir.Node) -> bool:
+    """Whether it is a statement that is only a string, such as a docstring."""
+    return isinstance(node, ir.Simple) and not node.keyword and text_of(node.operands[0]) is not None
+
+
+def last_name(node: ir.Node | None) -> str:
+    return node.id if isinstance(node, ir.Name) else node.name if isinstance(node, ir.Attribute | ir.Symbol) else ""
+
+
 def identifiers(node: ir.Node) -> set[str]:
     """Every name of a variable, parameter, function or class that occurs in the node."""
     found = set()
@@ -187,6 +196,22 @@ def fresh(choices: Iterable[str], taken: set[str]) -> str:
     listed = list(choices)
     numbered = (f"{listed[0]}_{number}" for number in range(2, len(taken) + 3))
     return next(name for group in (listed, numbered) for name in group if name not in taken)
+
+
+def spell_symbols(node: N, roots: Mapping[str, str]) -> N:
+    """Writes each symbol as a dotted name. `roots` has the local name for its first word, or for all of it."""
+
+    def spell(item: ir.Node) -> ir.Node:
+        if not isinstance(item, ir.Symbol):
+            return item
+        root, *rest = [item.name] if item.name in roots else item.name.split(".")
+        return dotted_name(roots[root], *rest) if root in roots else item
+
+    return rewrite(node, spell)
+
+
+def plain_import(module: str, local: str) -> ir.Import:
+    return ir.Import(None, (ir.Imported(module, None if local == module else local),))
 
 
 def dotted_name(root: str, *attributes: str) -> ir.Expression:

@@ -12,11 +12,11 @@ from migrate.native.diagnostics import RULE, Diagnostic, Diagnostics
 from migrate.native.frontend.reader import UnknownSyntax
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.variables import reads
-from migrate.native.ir.walking import method_name
+from migrate.native.ir.walking import last_name, method_name
 from migrate.native.keras3 import hazards
 from migrate.native.keras3.imports import write_imports
 from migrate.native.keras3.lowering import Lowering
-from migrate.native.keras3.source import Source, last_name
+from migrate.native.keras3.source import Source
 from migrate.native.keras3.stock import stock_models
 from migrate.native.programs import Programs
 from migrate.source.syntax import PARSE_ERRORS

@@ -12,9 +12,9 @@ from migrate.native.diagnostics import Diagnostics
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.printer import show
 from migrate.native.ir.variables import bindings, reads
-from migrate.native.ir.walking import children, evaluated, method_name, text_of, walk
+from migrate.native.ir.walking import children, evaluated, last_name, method_name, text_of, walk
 from migrate.native.keras3 import catalog
-from migrate.native.keras3.source import Source, last_name, makes_layer
+from migrate.native.keras3.source import Source, makes_layer
 
 _ENDS = ("input", "output", "inputs", "outputs")
 _GIVE_DATA = re.compile(r"predict.*|fit.*|evaluate.*|.*_on_batch|len|int|int_shape|ndim|shape|dtype|name|print")

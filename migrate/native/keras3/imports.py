@@ -7,7 +7,17 @@ from itertools import groupby, takewhile
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.printer import show
 from migrate.native.ir.variables import reads
-from migrate.native.ir.walking import dotted_name, fresh, identifiers, is_code, rewrite, text_of, walk, with_statements
+from migrate.native.ir.walking import (
+    fresh,
+    identifiers,
+    is_code,
+    is_text,
+    plain_import,
+    rewrite,
+    spell_symbols,
+    walk,
+    with_statements,
+)
 from migrate.native.keras3 import catalog
 from migrate.native.keras3.lowering import GONE
 from migrate.native.keras3.source import Source, imported_name
@@ -52,23 +62,20 @@ def write_imports(module: ir.Module, source: Source, exported: Collection[str]) 
     top, (first, last) = module.body.origin, _places(statements) if roots else (0, 0)
     for root in sorted(set(roots) - bound.keys(), key=lambda it: ("_" in it, it), reverse=True):
         name, at = "tensorflow" if root == "tf" else root, last if "_" in root else first
-        statements.insert(at, ir.Import(None, (ir.Imported(name, None if local[root] == name else local[root]),)))
+        statements.insert(at, plain_import(name, local[root]))
 
-    def write(node: ir.Node) -> ir.Node:
-        if isinstance(node, ir.Block):
-            kept = (it for it in node.statements if it is not GONE)
-            return with_statements(node, (it for it in kept if node.origin is not top or show(it) != "pass"))
-        if not isinstance(node, ir.Symbol):
+    def tidy(node: ir.Node) -> ir.Node:
+        if not isinstance(node, ir.Block):
             return node
-        root, *rest = node.name.split(".")
-        return dotted_name(local[root], *rest)
+        kept = (it for it in node.statements if it is not GONE)
+        return with_statements(node, (it for it in kept if node.origin is not top or show(it) != "pass"))
 
-    return rewrite(replace(module, body=replace(module.body, statements=tuple(statements))), write)
+    return spell_symbols(rewrite(replace(module, body=replace(module.body, statements=tuple(statements))), tidy), local)
 
 
 def _places(statements: list[ir.Statement]) -> tuple[int, int]:
     """Around the first run of imports of Keras or TensorFlow, and before the first symbol."""
-    code = [at for at, it in enumerate(statements) if is_code(it) and not _is_text(it)]
+    code = [at for at, it in enumerate(statements) if is_code(it) and not is_text(it)]
     needing = next(at for at in code if _has_symbols(statements[at]))
     start = next((at for at in code if statements[at] is GONE and at < needing), code[0])
     end = start
@@ -80,7 +87,3 @@ def _places(statements: list[ir.Statement]) -> tuple[int, int]:
 
 def _has_symbols(statement: ir.Statement) -> bool:
     return any(isinstance(it, ir.Symbol) for it in walk(statement))
-
-
-def _is_text(statement: ir.Statement) -> bool:
-    return isinstance(statement, ir.Simple) and not statement.keyword and text_of(statement.operands[0]) is not None

@@ -8,11 +8,11 @@ from migrate.native.diagnostics import Diagnostics
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.printer import show
 from migrate.native.ir.variables import bindings
-from migrate.native.ir.walking import call, children, in_place_of, map_children, method_name, text_of, walk
+from migrate.native.ir.walking import call, children, in_place_of, last_name, map_children, method_name, text_of, walk
 from migrate.native.keras3 import catalog
 from migrate.native.keras3.arguments import changed, changed_for_op, with_arguments
 from migrate.native.keras3.hazards import lists_its_state
-from migrate.native.keras3.source import Source, keyword, last_name
+from migrate.native.keras3.source import Source, keyword
 
 GONE = ir.Simple("pass")
 """It holds the place of a statement of set-up, whose comments stay, until the imports are written."""

@@ -82,10 +82,6 @@ def imported_name(statement: ir.Import, item: ir.Imported) -> str:
     return join(statement.module, item.name) if statement.module else item.name if item.alias else item.local
 
 
-def last_name(node: ir.Node | None) -> str:
-    return node.id if isinstance(node, ir.Name) else node.name if isinstance(node, ir.Attribute) else ""
-
-
 def makes_layer(source: Source, node: ir.Node) -> bool:
     return (
         isinstance(node, ir.Call) and source.kind(node) == "layer" and source.called(node).split(".")[-1][0].isupper()

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.printer import show
 from migrate.native.ir.variables import reads
-from migrate.native.ir.walking import bound_arguments, children, text_of
-from migrate.native.keras3.source import Source, last_name
+from migrate.native.ir.walking import bound_arguments, children, last_name, text_of
+from migrate.native.keras3.source import Source
 
 _PARAMETERS = {"add": "layer", "get_weights": "", "set_weights": "weights", "compile": "optimizer loss metrics"}
 _PARAMETERS |= {"fit": "x y batch_size epochs verbose shuffle", "evaluate": "x y batch_size verbose"}

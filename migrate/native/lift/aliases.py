@@ -9,7 +9,7 @@ from migrate.native.analysis.values import CONTAINERS, TENSORS, Kind
 from migrate.native.catalog import python
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.variables import Variable
-from migrate.native.ir.walking import bound_arguments, children, method_name, receiver
+from migrate.native.ir.walking import bound_arguments, children, last_name, method_name, receiver
 from migrate.native.lift import syntax
 from migrate.native.lift.definitions import Item
 from migrate.native.lift.stages import Stages
@@ -86,7 +86,7 @@ class Aliases:
             return all(map(self._is_number, node.operands))
         if node and (variable := self._definitions.variable(node)):
             return self._is_scalar(variable)
-        is_size = isinstance(node, ir.Subscript) and syntax.last_name(node.value) == "shape"
+        is_size = isinstance(node, ir.Subscript) and last_name(node.value) == "shape"
         return isinstance(node, ir.Constant) or is_size or callee_name(node) in ("len", "int", "float", "str")
 
     def _join(self, variables: Iterable[Variable]) -> None:

@@ -12,7 +12,7 @@ from migrate.native.analysis.values import Kind
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.printer import show
 from migrate.native.ir.variables import Variable
-from migrate.native.ir.walking import fresh, identifiers, walk
+from migrate.native.ir.walking import fresh, identifiers, last_name, walk
 from migrate.native.lift import syntax
 from migrate.native.lift.aliases import Aliases
 from migrate.native.lift.definitions import Definitions, Item, by_position
@@ -55,7 +55,7 @@ class _Captures:
         self._until: dict[Item, float] = {}
         """The last position at which a step may evaluate each item."""
         deletions = (it for item in stages.items for it in those(ir.Simple, [item.node]) if it.keyword == "del")
-        self._deleted = {syntax.last_name(it) for node in deletions for it in walk(node)}
+        self._deleted = {last_name(it) for node in deletions for it in walk(node)}
         # Python deletes the name of an exception when its handler ends.
         handlers = (it for item in stages.items if isinstance(item.node, ir.Try) for it in item.node.handlers)
         self._deleted |= {it.name for it in handlers if it.name}
@@ -102,7 +102,7 @@ class _Captures:
         ]
         if any(it in stages.units or it in stages.inputs for it in sources):
             raise NotPlain(node, f"its model code reads the tensor `{name}` from outside")
-        if name in self._deleted or syntax.last_name(node) in self._deleted - {""}:
+        if name in self._deleted or last_name(node) in self._deleted - {""}:
             raise NotPlain(node, f"it deletes `{name}`, which its model reads")
         if Kind.ITERATOR in stages.flow.kinds(node):
             raise NotPlain(node, "its model reads an iterator")

@@ -7,10 +7,10 @@ from migrate.native.analysis.activity import Activity
 from migrate.native.analysis.values import COMPUTED, Kind, kinds_of
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.printer import show
-from migrate.native.ir.walking import identifiers, receiver, walk
+from migrate.native.ir.walking import identifiers, last_name, receiver, walk
 from migrate.native.lift import syntax
 from migrate.native.lift.calls import Calls, callees_first
-from migrate.native.lift.syntax import SUMMARIES, Drivers, Modules, NotPlain, copied, last_name, substitute, those
+from migrate.native.lift.syntax import SUMMARIES, Drivers, Modules, NotPlain, copied, substitute, those
 
 
 def pass_tensors(modules: Modules, activity: Activity, drivers: Drivers) -> Modules:

@@ -3,11 +3,11 @@
 import re
 
 from migrate.native.ir import nodes as ir
-from migrate.native.ir.walking import walk
+from migrate.native.ir.walking import last_name, walk
 from migrate.native.lift.functions import Group
 from migrate.native.lift.stages import Stages, Value, merges
 from migrate.native.lift.steps import Step
-from migrate.native.lift.syntax import callee_name, is_reference, last_name, leaves_of, operator_of, target_of
+from migrate.native.lift.syntax import callee_name, is_reference, leaves_of, operator_of, target_of
 
 _SUFFIX = re.compile(r"(?<=.)_(op|ops|tensor)$")
 _OPTIMIZER = re.compile(r"optimi[sz]er|^optim$|^opt$")

@@ -11,7 +11,7 @@ from migrate.native.analysis.activity import BUILDS, Activity
 from migrate.native.analysis.values import TENSORS, Kind, kinds_of
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.printer import show
-from migrate.native.ir.walking import evaluated, fresh, holds, identifiers, walk
+from migrate.native.ir.walking import evaluated, fresh, holds, identifiers, last_name, walk
 from migrate.native.lift import optimizers, syntax
 from migrate.native.lift.edits import Edits
 from migrate.native.lift.syntax import NotPlain, ancestors, substitute, symbol, target_of, those
@@ -73,7 +73,7 @@ def _is_evaluated_by_steps(state: ir.State, parents: Parents, activity: Activity
 def _names(states: list[ir.State], parents: Parents, taken: set[str], is_saving: bool) -> dict[ir.State, str]:
     """For what it is if that tells it apart, else for what it gives, else for its place in the row."""
     kinds = [_kind(it) for it in states]
-    results = [syntax.last_name(target_of(those(ir.Statement, ancestors(it, parents))[0])) for it in states]
+    results = [last_name(target_of(those(ir.Statement, ancestors(it, parents))[0])) for it in states]
     found: dict[ir.State, str] = {}
     for at, (state, kind, result) in enumerate(zip(states, kinds, results, strict=True)):
         stem = syntax.trained_part(result)

@@ -1,10 +1,11 @@
 """Imports what the lifted form needs besides TensorFlow: Keras, numpy and its support modules."""
 
 from dataclasses import replace
+from itertools import chain
 
 from migrate.native.ir import nodes as ir
-from migrate.native.ir.printer import show
-from migrate.native.ir.walking import dotted_name, fresh, is_code, rewrite, walk
+from migrate.native.ir.walking import fresh, is_code, is_text, plain_import, spell_symbols, walk
+from migrate.native.lift.syntax import those
 from migrate.native.lower.imports import write_imports
 
 # Their members are called by the module's name, since `div` or `normal` alone would say too little.
@@ -13,46 +14,36 @@ _LIBRARIES = {"keras": "keras", "np": "numpy"}
 
 
 def write_lifted_imports(module: ir.Module, taken: set[str]) -> ir.Module:
-    present = {
-        it.name: it.local
-        for node in module.body.statements
-        if isinstance(node, ir.Import) and not node.module
-        for it in node.names
-    }
-    names = {it.name for it in walk(module) if isinstance(it, ir.Symbol)}
-    spelled: dict[str, str] = {}
-    imports: dict[str, list[ir.Imported]] = {}
-    for name in sorted(names, key=lambda it: (it.startswith("native_"), it)):
+    plain = (it for it in those(ir.Import, module.body.statements) if not it.module)
+    present = {it.name: it.local for node in plain for it in node.names}
+    local: dict[str, str] = {}
+    libraries: list[ir.Statement] = []
+    support: dict[str, ir.Import] = {}
+    for name in sorted({it.name for it in those(ir.Symbol, walk(module))}):
         root, _, member = name.partition(".")
-        if root in _LIBRARIES or root in _QUALIFIED:
-            source = _LIBRARIES.get(root, root)
-            local = present.get(source) or fresh([root.removeprefix("native_"), source], taken)
-            spelled[name] = f"{local}.{member}"
-            if source not in present:
-                imports[source] = [ir.Imported(source, None if local == source else local)]
-        elif root.startswith("native_"):
-            spelled[name] = local = fresh([member, f"native_{member}"], taken)
-            imports.setdefault(f"from {root}", []).append(ir.Imported(member, None if local == member else local))
+        source = _LIBRARIES.get(root, root)
+        if root in (*_LIBRARIES, *_QUALIFIED) and root not in local:
+            local[root] = present.get(source) or fresh([root.removeprefix("native_"), source], taken)
+            if source not in present and root in _LIBRARIES:
+                libraries.append(plain_import(source, local[root]))
+            elif source not in present:
+                support[root] = plain_import(source, local[root])
+        elif root.startswith("native_") and root not in _QUALIFIED:
+            local[name] = fresh([member, f"native_{member}"], taken)
+            imported = ir.Imported(member, None if local[name] == member else local[name])
+            support[root] = ir.Import(root, (*(support[root].names if root in support else ()), imported))
 
-    def spell(node: ir.Node) -> ir.Node:
-        if not isinstance(node, ir.Symbol) or node.name not in spelled:
-            return node
-        return dotted_name(*spelled[node.name].split("."))
-
-    changed = write_imports(rewrite(module, spell), taken)
-    added = [ir.Import(key[5:] if key.startswith("from ") else None, tuple(found)) for key, found in imports.items()]
+    changed = write_imports(spell_symbols(module, local), taken)
+    if not libraries and not support:
+        return changed
     statements = list(changed.body.statements)
-    ours = [at for at, it in enumerate(statements) if isinstance(it, ir.Import) and not it.origin]
-    at = (
-        ours[0]
-        if ours
-        else next(
-            at
-            for at, it in enumerate(statements)
-            if is_code(it) and not show(it).startswith(("'", '"', "from __future__"))
-        )
-    )
+    ours = (at for at, it in enumerate(statements) if isinstance(it, ir.Import) and not it.origin)
+    code = (at for at, it in enumerate(statements) if is_code(it) and not is_text(it) and not _is_future(it))
+    at = next(chain(ours, code))
     end = next((end for end in range(at, len(statements)) if not isinstance(statements[end], ir.Import)), at)
-    statements[end:end] = [it for it in added if "native_" in show(it)]
-    statements[at:at] = [it for it in added if "native_" not in show(it)]
-    return replace(changed, body=replace(changed.body, statements=tuple(statements))) if added else changed
+    statements[at:end] = [*libraries, *statements[at:end], *support.values()]
+    return replace(changed, body=replace(changed.body, statements=tuple(statements)))
+
+
+def _is_future(statement: ir.Statement) -> bool:
+    return isinstance(statement, ir.Import) and statement.module == "__future__"

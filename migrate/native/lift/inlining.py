@@ -20,6 +20,7 @@ from migrate.native.ir.walking import (
     holds,
     identifiers,
     is_code,
+    last_name,
     receiver,
     rewrite,
     walk,
@@ -70,7 +71,7 @@ def _inlined(module: ir.Module, function: ir.Function, site: ir.Call) -> ir.Modu
     returned = last.operands[0] if isinstance(last, ir.Simple) and last.keyword == "return" and last.operands else None
     if (
         not (expression_of(holder) or (target and returned))
-        or (is_method and (syntax.last_name(receiver(site)) != "self" or function.decorators))
+        or (is_method and (last_name(receiver(site)) != "self" or function.decorators))
         or any(escapes(it) and it is not last for it in evaluated(function.body))
         or any(syntax.keyword_of(it) in ("global", "nonlocal") for it in walk(function.body))
     ):

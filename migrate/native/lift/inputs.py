@@ -7,14 +7,14 @@ from functools import partial
 from migrate.native.analysis.values import Kind
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.printer import show
-from migrate.native.ir.walking import call, fresh, holds, is_code, receiver, text_of, walk
+from migrate.native.ir.walking import call, fresh, holds, is_code, last_name, receiver, text_of, walk
 from migrate.native.lift import syntax
 from migrate.native.lift.comments import Remarks
 from migrate.native.lift.definitions import Item, by_position
 from migrate.native.lift.edits import Edits
 from migrate.native.lift.stages import Feeds, Stages, Value, is_batch
 from migrate.native.lift.steps import Step, default_of
-from migrate.native.lift.syntax import NotPlain, arguments_of, copied, last_name, those
+from migrate.native.lift.syntax import NotPlain, arguments_of, copied, those
 
 Owner = ir.Expression | None
 """The object that holds the inputs of a class, as the code in hand spells it."""

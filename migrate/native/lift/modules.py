@@ -7,7 +7,7 @@ from migrate.native.analysis.activity import Activity
 from migrate.native.analysis.values import Kind
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.printer import show
-from migrate.native.ir.walking import bound_arguments, fresh, holds, identifiers, walk
+from migrate.native.ir.walking import bound_arguments, fresh, holds, identifiers, last_name, walk
 from migrate.native.lift.calls import Calls, callees_first
 from migrate.native.lift.closures import with_parameters
 from migrate.native.lift.effects import Effects
@@ -20,7 +20,6 @@ from migrate.native.lift.syntax import (
     NotPlain,
     all_nodes,
     change_each,
-    last_name,
     substitute_each,
     those,
 )

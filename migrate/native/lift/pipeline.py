@@ -9,7 +9,7 @@ from migrate.native.diagnostics import Diagnostics
 from migrate.native.driver import Translation, check_pass
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.variables import assigned_in, unbound
-from migrate.native.ir.walking import identifiers, rewrite, walk
+from migrate.native.ir.walking import identifiers, last_name, rewrite, walk
 from migrate.native.lift import naming
 from migrate.native.lift.captures import keep_captures
 from migrate.native.lift.closures import pass_tensors
@@ -32,7 +32,6 @@ from migrate.native.lift.syntax import (
     NotPlain,
     all_nodes,
     change_each,
-    last_name,
     substitute,
     symbol,
     those,

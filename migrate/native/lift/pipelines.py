@@ -6,9 +6,20 @@ from itertools import pairwise
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.printer import show
 from migrate.native.ir.variables import assigned_in, reads
-from migrate.native.ir.walking import call, evaluated, fresh, identifiers, is_code, method_name, receiver, rewrite, walk
+from migrate.native.ir.walking import (
+    call,
+    evaluated,
+    fresh,
+    identifiers,
+    is_code,
+    last_name,
+    method_name,
+    receiver,
+    rewrite,
+    walk,
+)
 from migrate.native.lift import syntax
-from migrate.native.lift.syntax import NotPlain, arguments_of, copied, given, last_name, substitute, symbol, those
+from migrate.native.lift.syntax import NotPlain, arguments_of, copied, given, substitute, symbol, those
 
 _ITERATORS = ("data.one_shot_iterator", "data.initializable_iterator")
 _OF_THREADS = ("tf.train.Coordinator", "queues.start_queue_runners")

@@ -7,8 +7,8 @@ from migrate.native.analysis.activity import BUILDS, RUNS, Activity
 from migrate.native.analysis.values import COMPUTED, TENSORS, Kind, kinds_of
 from migrate.native.catalog import python
 from migrate.native.ir import nodes as ir
-from migrate.native.ir.walking import holds, is_none, method_name, receiver, walk
-from migrate.native.lift.syntax import Modules, NotPlain, all_nodes, last_name, symbol
+from migrate.native.ir.walking import holds, is_none, last_name, method_name, receiver, walk
+from migrate.native.lift.syntax import Modules, NotPlain, all_nodes, symbol
 
 _REFLECTION = {*python.LOADERS, *python.DYNAMIC_NAMES, "builtins.setattr", "builtins.getattr"}
 _NOT_OF_A_TENSOR = frozenset({"initializer", "op", "load", "initialized_value", "initial_value", "device"})

@@ -5,10 +5,10 @@ from dataclasses import replace
 from migrate.native.analysis.values import Flow, Kind
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.variables import reads
-from migrate.native.ir.walking import walk
+from migrate.native.ir.walking import last_name, walk
 from migrate.native.lift import syntax
 from migrate.native.lift.edits import Edits
-from migrate.native.lift.syntax import Modules, is_reference, last_name, those, together
+from migrate.native.lift.syntax import Modules, is_reference, those, together
 
 
 def drop_idle_results(modules: Modules, flow: Flow) -> Modules:

@@ -8,7 +8,7 @@ from migrate.native.analysis.activity import Activity
 from migrate.native.analysis.values import Flow, Kind
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.printer import show
-from migrate.native.ir.walking import call, is_code, method_name, receiver, walk
+from migrate.native.ir.walking import call, last_name, method_name, receiver, walk
 from migrate.native.lift.comments import remarks_in
 from migrate.native.lift.syntax import (
     START,
@@ -18,11 +18,12 @@ from migrate.native.lift.syntax import (
     ancestors,
     change_each,
     expression_of,
+    has_code,
     is_reference,
-    last_name,
     parents_in,
     symbol,
     target_of,
+    those,
 )
 from migrate.native.lower.sessions import drop_settings, erase_sessions
 
@@ -55,7 +56,11 @@ def remove_sessions(modules: Modules, activity: Activity) -> Modules:
             return replace(node, operands=(call(START),))  # type: ignore[call-arg]
         if _holds_initializer(node):
             return ir.Block()
-        if isinstance(node, ir.If) and "__version__" in show(node.test) and not any(map(_has_code, walk(node))):
+        if (
+            isinstance(node, ir.If)
+            and "__version__" in show(node.test)
+            and not any(map(has_code, those(ir.Block, walk(node))))
+        ):
             return ir.Block()
         return node
 
@@ -66,10 +71,6 @@ def remove_sessions(modules: Modules, activity: Activity) -> Modules:
         if last_name(node) in held and Kind.UPDATE in flow.kinds(node):
             raise NotPlain(node, "it uses an initializer other than by running it alone")
     return modules
-
-
-def _has_code(node: ir.Node) -> bool:
-    return isinstance(node, ir.Block) and any(map(is_code, node.statements))
 
 
 def _is_initializer(node: ir.Node) -> bool:

@@ -7,7 +7,7 @@ from migrate.native.analysis.activity import HASHES
 from migrate.native.analysis.values import COMPUTED, TENSORS, Kind, kinds_of
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.printer import show
-from migrate.native.ir.walking import receiver, walk
+from migrate.native.ir.walking import last_name, receiver, walk
 from migrate.native.lift import syntax
 from migrate.native.lift.definitions import Item, by_position
 from migrate.native.lift.effects import DRAWS, ONCE, READS, UPDATES, assignments_in, is_assignment
@@ -51,7 +51,7 @@ def _check_followed(item: Item, stages: Stages) -> None:
         if not (is_known or is_local or is_part) and kinds_of(flow.leaves(flow.of(node))) & {*COMPUTED, Kind.UPDATE}:
             sources = stages.definitions.sources(item, node)
             if not sources or any(isinstance(it.node, ir.Import) or it not in stages.does for it in sources):
-                raise NotPlain(node, f"its tensor `{syntax.last_name(node)}` cannot be followed to where it is made")
+                raise NotPlain(node, f"its tensor `{last_name(node)}` cannot be followed to where it is made")
 
 
 def _check_stores(unit: Item, stages: Stages) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from migrate.native.analysis.activity import Activity
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.variables import Variable
-from migrate.native.ir.walking import method_name, receiver, walk
+from migrate.native.ir.walking import last_name, method_name, receiver, walk
 from migrate.native.lift import syntax
 from migrate.native.lift.definitions import Definitions, Item, by_position
 from migrate.native.lift.effects import DRAWS, FED, ONCE, READS, SHAPED, UPDATES, Effects, measured
@@ -208,7 +208,7 @@ class Stages:
                 branches = (it for it in source.around if isinstance(it, ir.If | ir.Loop | ir.Try))
                 is_certain = source.home is not item.home or all(it in item.around for it in branches)
                 if len(self.definitions.sources(item, node)) > 1 or not is_certain:
-                    raise NotPlain(node, f"which `{syntax.last_name(node)}` it means depends on how it runs")
+                    raise NotPlain(node, f"which `{last_name(node)}` it means depends on how it runs")
                 yield node, Value(source, item.reads[node])
 
 

@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from migrate.native.analysis.values import TENSORS, Flow, Kind, places
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.variables import Variable
-from migrate.native.ir.walking import children, method_name, text_of, walk
+from migrate.native.ir.walking import children, last_name, method_name, text_of, walk
 from migrate.native.lift import layers, optimizers, syntax, variables
 from migrate.native.lift.naming import Names
-from migrate.native.lift.syntax import INPUT, Modules, NotPlain, last_name, symbol, those
+from migrate.native.lift.syntax import INPUT, Modules, NotPlain, symbol, those
 
 _NOT_FLOAT32 = ("float64", "double", "float16", "half", "complex64", "complex128")
 _SPARSE = re.compile("gather|embedding_lookup|nce_loss|sampled_softmax_loss|sparse_segment")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from migrate.native.analysis.values import TENSORS, Kind, kinds_of
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.printer import show
-from migrate.native.ir.walking import children, walk
+from migrate.native.ir.walking import children, last_name, walk
 from migrate.native.lift import syntax
 from migrate.native.lift.definitions import Item, by_position
 from migrate.native.lift.effects import measured
@@ -173,7 +173,7 @@ class _Finder:
         looked_at = {*printed, *measured(item.nodes), syntax.expression_of(item.node)}
         for node, value in stages.values[item].items():
             if node not in looked_at or stages.is_operation(value):
-                raise NotPlain(node, f"it hands the tensor `{syntax.last_name(node)}` to plain Python")
+                raise NotPlain(node, f"it hands the tensor `{last_name(node)}` to plain Python")
             step = self._giving([value]) if value.item in stages.units else None
             if step:
                 step.users.append(item)

@@ -7,7 +7,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from migrate.native.ir import nodes as ir
-from migrate.native.ir.walking import bound_arguments, children, is_code, is_none, map_children, rewrite, walk
+from migrate.native.ir.walking import (
+    bound_arguments,
+    children,
+    is_code,
+    is_none,
+    last_name,
+    map_children,
+    rewrite,
+    walk,
+)
 
 N = TypeVar("N", bound=ir.Node)
 Modules = Mapping[Path, ir.Module]
@@ -63,10 +72,6 @@ def literal(node: ir.Node | None) -> Any:
 
 def is_reference(node: ir.Node | None) -> bool:
     return isinstance(node, ir.Name) or (isinstance(node, ir.Attribute) and is_reference(node.value))
-
-
-def last_name(node: ir.Node | None) -> str:
-    return node.id if isinstance(node, ir.Name) else node.name if isinstance(node, ir.Attribute | ir.Symbol) else ""
 
 
 def target_of(node: ir.Node) -> ir.Expression | None:

@@ -13,6 +13,7 @@ from migrate.native.ir.walking import (
     identifiers,
     is_code,
     is_none,
+    last_name,
     map_children,
     method_name,
     receiver,
@@ -69,7 +70,7 @@ class _Updates:
 
     def lower(self, node: ir.Node, scope: ir.Origin | None) -> ir.Node:
         if isinstance(node, ir.Assign):
-            name = syntax.last_name(node.targets[0])
+            name = last_name(node.targets[0])
             self._before, self._scope = [], scope
             self._stem = syntax.trained_part(name)
             value = self._update(rewrite(node.value, lambda it: self._gradients(it, node)))

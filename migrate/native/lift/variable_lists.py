@@ -6,11 +6,11 @@ from dataclasses import replace
 from migrate.native.analysis.values import Flow, Kind, kinds_of
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.printer import show
-from migrate.native.ir.walking import call, in_place_of, method_name, receiver, text_of, walk
+from migrate.native.ir.walking import call, in_place_of, last_name, method_name, receiver, text_of, walk
 from migrate.native.lift import syntax
 from migrate.native.lift.hoisting import holders
 from migrate.native.lift.naming import LOOKUPS, Named, Names
-from migrate.native.lift.syntax import Modules, NotPlain, copied, given, last_name, picked, symbol, those
+from migrate.native.lift.syntax import Modules, NotPlain, copied, given, picked, symbol, those
 
 # Whether each holds only trainable variables.
 _COLLECTIONS = {"TRAINABLE_VARIABLES": True, "GLOBAL_VARIABLES": False, "VARIABLES": False}

@@ -9,7 +9,18 @@ from migrate.native.analysis.values import Flow, Kind
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.printer import show
 from migrate.native.ir.variables import reads
-from migrate.native.ir.walking import dotted_name, evaluated, fresh, is_code, rewrite, text_of, walk, with_statements
+from migrate.native.ir.walking import (
+    evaluated,
+    fresh,
+    is_code,
+    is_text,
+    plain_import,
+    rewrite,
+    spell_symbols,
+    text_of,
+    walk,
+    with_statements,
+)
 
 _OF_TF1 = frozenset({Kind.NAMESPACE, Kind.IMPORTED})
 _HERE = ir.Simple("pass")
@@ -58,13 +69,8 @@ def write_imports(module: ir.Module, taken: set[str]) -> ir.Module:
     local = {
         root: fresh([root, "tensorflow" if root == "tf" else f"tf_{root}", f"recorded_{root}"], taken) for root in roots
     }
-    spelled = {
-        root: "tensorflow" if root == "tf" else f"recorded_{root}" for root in sorted(roots, key=lambda it: it != "tf")
-    }
-    imports = [
-        ir.Import(None, (ir.Imported(name, None if local[root] == name else local[root]),))
-        for root, name in spelled.items()
-    ]
+    imports = [plain_import("tensorflow", local["tf"])] if "tf" in roots else []
+    imports += [plain_import(f"recorded_{root}", local[root]) for root in roots if root != "tf"]
     statements = list(module.body.statements)
     needing = (
         at
@@ -72,7 +78,7 @@ def write_imports(module: ir.Module, taken: set[str]) -> ir.Module:
         if any(node is _HERE or isinstance(node, ir.Symbol) for node in evaluated(it))
     )
     after_imports = (
-        at for at, it in enumerate(statements) if is_code(it) and not isinstance(it, ir.Import) and not _is_text(it)
+        at for at, it in enumerate(statements) if is_code(it) and not isinstance(it, ir.Import) and not is_text(it)
     )
     first_here = next((at for at, it in enumerate(statements) if it is _HERE), None)
     at = min(next(needing, len(statements)), next(after_imports, len(statements)) if first_here is None else first_here)
@@ -85,19 +91,12 @@ def write_imports(module: ir.Module, taken: set[str]) -> ir.Module:
         at -= 1
     statements[at:at] = imports
 
-    def write(node: ir.Node) -> ir.Node:
-        if isinstance(node, ir.Block):
-            return with_statements(node, (it for it in node.statements if it is not _HERE))
-        if not isinstance(node, ir.Symbol):
+    def tidy(node: ir.Node) -> ir.Node:
+        if not isinstance(node, ir.Block):
             return node
-        root, *rest = node.name.split(".")
-        return dotted_name(local[root], *rest)
+        return with_statements(node, (it for it in node.statements if it is not _HERE))
 
-    return rewrite(replace(module, body=replace(module.body, statements=tuple(statements))), write)
-
-
-def _is_text(statement: ir.Statement) -> bool:
-    return isinstance(statement, ir.Simple) and not statement.keyword and text_of(statement.operands[0]) is not None
+    return spell_symbols(rewrite(replace(module, body=replace(module.body, statements=tuple(statements))), tidy), local)
 
 
 def import_copies(module: ir.Module, copies: Mapping[Path, str], resolve: Callable[[str], Path | None]) -> ir.Module:

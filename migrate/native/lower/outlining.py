@@ -10,7 +10,7 @@ from migrate.native.analysis.values import Kind
 from migrate.native.catalog import python
 from migrate.native.ir import nodes as ir
 from migrate.native.ir.variables import Variable, assigned_in, bindings, reads, surely_assigned
-from migrate.native.ir.walking import N, call, evaluated, fresh, holds, map_children, rewrite, walk
+from migrate.native.ir.walking import N, call, evaluated, fresh, holds, last_name, map_children, rewrite, walk
 
 Scope = ir.Module | ir.Function | ir.Lambda
 
@@ -108,7 +108,8 @@ class _Outliner:
     def _names(self, body: ir.Block, results: list[ir.Name]) -> list[str]:
         roles = {role for node in evaluated(body) for role in self._activity.flow.roles.get(node.origin, ())}
         targets = [it for node in evaluated(body) if isinstance(node, ir.Assign) for it in node.targets]
-        last = [getattr(it, "id", None) or getattr(it, "name", "") for it in (*reversed(results), *reversed(targets))]
+        # A name in capitals is a switch or a constant, and says nothing of what is built.
+        last = sorted(map(last_name, (*reversed(results), *reversed(targets))), key=str.isupper)
         is_training = any(getattr(it, "name", "") in ("minimize", "apply_gradients") for it in evaluated(body))
         is_whole = "input" in roles and len(roles) > 1 and (not is_training or bool(roles & {"tensor", "variable"}))
         subjects = ["model", "net"] * is_whole + ["inputs"] * (roles == {"input"}) + ["training"] * is_training
