@@ -16,7 +16,7 @@ from migrate.source.syntax import parses
 _LOADING = re.compile(
     r"\b(import_module|__import__|load_source|run_path|run_module|SourceFileLoader|spec_from_file_location|locate)\("
 )
-_READS_GRAPHS = re.compile(r"import_meta_graph|\.meta['\"]|freeze_graph")
+_READS_GRAPHS = re.compile(r"import_meta_graph|\.meta['\"]|import freeze_graph|\bfreeze_graph\.")
 
 
 class Programs:
