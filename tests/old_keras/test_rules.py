@@ -16,6 +16,7 @@ EDITABLE = "tf1_keras_attributes.editable"
         ("type(l).__name__ != 'Model'", "type(l).__name__ not in ('Model', 'Functional')"),
         ("o.get_updates(weights, [], cost)", "o.get_updates(params=weights, loss=cost)"),
         ("K.function([x], [], updates=u)", "tf1_keras.function([x], [], updates=u)"),
+        ("K.function([x], [y])", "tf1_keras.function([x], [y])"),
         ("K.control_flow_ops.while_loop(a, b, c)", "tf.while_loop(a, b, c)"),
         (
             "m.layers[0].input_shape, m.layers[-1].output_shape",
@@ -43,7 +44,6 @@ def test_rewrites(before, after):
         "table.index.name = 'id'",
         "import argparse\nflags = argparse.Namespace()\nflags.name = 'a'",
         "class Net:\n    def __init__(self):\n        self.name, self.layers = 'a', []\n        self.layers.append(1)",
-        "K.function([x], [y], updates=u)",
         "keras.optimizers.SGD(lr=0.1, momentum=0.9)",
         "keras.optimizers.Adam(learning_rate=0.1)",
         "keras.layers.Lambda(f)",

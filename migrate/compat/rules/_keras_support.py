@@ -95,8 +95,9 @@ def _changed(module: Module, member: str, path: list[str]) -> str | None:
     is_graph = not module.context.shared
     if member in _LOADERS.split():
         return f"tf1_keras_{'models' if is_standalone and is_graph else 'lambdas'}.{member}"
-    if member == "function" and "backend" in path and any(map(_may_lack_outputs, _calls(module, member))):
-        return "tf1_keras.function"
+    if member == "function" and "backend" in path:
+        is_changed = (is_standalone and is_graph) or any(map(_may_lack_outputs, _calls(module, member)))
+        return "tf1_keras.function" if is_changed else None
     if member == "apply_affine_transform":
         return f"shared_affine.{member}"
     if member == "batch_dot" and "backend" in path:

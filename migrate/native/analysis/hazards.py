@@ -43,8 +43,8 @@ def report(activity: Activity, model: ModelCode, boundary: Boundary, diagnostics
     starts = _initial_values(flow, nodes, diagnostics)
     has_code_in_text = any(_CODE.match(text_of(node) or "") for node in nodes)
     if any(map(_reuses, nodes)):
-        for node in (it for function in model.functions for it in _racing_updates(flow, flow.definitions[function])):
-            diagnostics.obstacle("racing-update", node)
+        for update in (it for function in model.functions for it in _racing_updates(flow, flow.definitions[function])):
+            diagnostics.obstacle("racing-update", update)
     for node in nodes:
         if node.origin in model.nodes and activity.itself.get(node.origin, 0) & HASHES:
             diagnostics.obstacle("tensor-identity", node)
@@ -84,9 +84,8 @@ def _racing_updates(flow: Flow, function: ir.Node) -> Iterator[ir.Call]:
     waited_for = {it for context in contexts for it in walk(context)}
     assignments = (it for it in nodes if isinstance(it, ir.Call) and method_name(it) == "assign")
     for node in assignments if waited_for else ():
-        variable, value, *_ = (*(it.value for it in node.arguments), node, node)
-        if Kind.VARIABLE in flow.kinds(receiver(node)):
-            variable, value = receiver(node) or node, variable
+        owner = [receiver(node)] if Kind.VARIABLE in flow.kinds(receiver(node)) else []
+        variable, value, *_ = (*owner, *(it.value for it in node.arguments), None, None)
         if isinstance(variable, ir.Name) and isinstance(value, ir.Name):
             # The new value comes from the old one, and the model goes on with it.
             read = {it.id for it in reads(function) if it not in walk(node)}
@@ -100,7 +99,8 @@ def _sources(name: str, nodes: list[ir.Node]) -> set[str]:
     for node in (it for it in nodes if isinstance(it, ir.Assign)):
         for _, target in bindings(node):
             uses[target] |= identifiers(node.value)
-    found, pending = set(), [name]
+    found: set[str] = set()
+    pending = [name]
     while pending:
         pending += (new := uses[pending.pop()] - found)
         found |= new

@@ -30,11 +30,20 @@ def set_image_dim_ordering(dim_ordering: str) -> None:
 
 
 def function(inputs: Any, outputs: Any, updates: Any = None, **keywords: Any) -> Any:
-    """`K.function`, which now fails if there are only updates."""
-    if not isinstance(outputs, (list, tuple)) or outputs:
-        return _backend().function(inputs, outputs, updates, **keywords)
-    run = _backend().function(inputs, [_backend().constant(0)], updates, **keywords)
-    return lambda values: run(values)[1:]
+    """`K.function`, which now fails if there are only updates, and deals the rows of a list out to the inputs."""
+    import numpy as np
+    import tensorflow as tf
+
+    only_updates = isinstance(outputs, (list, tuple)) and not outputs
+    run = _backend().function(inputs, [_backend().constant(0)] if only_updates else outputs, updates, **keywords)
+
+    def call(values: Any) -> Any:
+        if isinstance(inputs, (list, tuple)) and all(map(tf.is_tensor, inputs)):
+            values = [np.asarray(it) if isinstance(it, (list, tuple)) else it for it in values]
+        return run(values)[1:] if only_updates else run(values)
+
+    call.__dict__ = vars(run)
+    return call
 
 
 def batch_dot(x: Any, y: Any, axes: Any = None) -> Any:
