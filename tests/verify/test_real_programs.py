@@ -48,6 +48,16 @@ def test_fit_shuffles_and_drops_alike(verify, other):
 
 
 @pytest.mark.slow
+def test_printed_arguments_are_compared_in_one_order(verify):
+    Path("options.py").write_text(
+        "import argparse\n"
+        "import tensorflow as tf\n"
+        "print(argparse.Namespace(steps=20, batch=4), tf.Session().run(tf.constant(1.5)))\n"
+    )
+    assert verify("options.py")["verdict"] == "same"
+
+
+@pytest.mark.slow
 def test_checkpoints_are_written_in_the_copy_even_over_large_files(verify):
     Path("save.py").write_text(
         "import tensorflow as tf\n"
