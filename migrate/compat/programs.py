@@ -96,7 +96,9 @@ class _Switches:
     def _needs_keras_2(self, path: Path, prefixes: tuple[str, ...]) -> bool:
         found = self.surveys[path]
         if not (path in self.tf1 or Sign.V1_ROOT in found.signs or path in self.in_graph):
-            prefixes = tuple(prefix for prefix in prefixes if prefix not in KERAS)
+            # The imports of the private copy move to Keras 2 unless the file is known to be TF2.
+            moved = ("tensorflow.python.keras",) if self.project.is_undecided(path) else ()
+            prefixes = tuple(prefix for prefix in prefixes if prefix not in KERAS or prefix in moved)
         starts = tuple(f"{prefix}." for prefix in prefixes)
         return any(f"{name}.".startswith(starts) for name in found.names)
 

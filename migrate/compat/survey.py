@@ -122,7 +122,8 @@ def _name_signs(spelled: str) -> Sign:
         signs |= Sign.EAGER
     if name.endswith((".disable_v2_behavior", ".disable_eager_execution")):
         signs |= Sign.EAGER_OFF
-    if CHANGED_IN_KERAS.search(name) or within(name, "keras") or symbols.is_keras_2_only(name):
+    is_old_package = within(name, "keras", "tensorflow.python.keras")
+    if is_old_package or CHANGED_IN_KERAS.search(name) or symbols.is_keras_2_only(name):
         signs |= Sign.OLD_KERAS
     if explicit or not within(name, "tensorflow", "keras"):
         return signs

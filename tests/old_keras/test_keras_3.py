@@ -61,6 +61,12 @@ def test_break_in_a_program_that_needs_keras_3_is_a_blocker():
     assert (migrate(code).code, reported(migrate(code))) == (code, [(5, "keras-3", "blocker")])
 
 
+@pytest.mark.parametrize("line", ["", "Dense(1).compile(from_logits=True)"], ids=["no sign", "the style of TF2"])
+def test_private_copy_of_keras_moves_to_keras_2(line):
+    code = migrate(f"from tensorflow.python.keras.layers import Dense\n{line}\nDense(1)\n").code
+    assert code.index(LEGACY) < code.index("from tensorflow.compat.v1.keras.layers import Dense")
+
+
 def test_library_is_warned():
     assert reported(migrate(f"{HEAD}{BROKEN[0]}\n", library=True)) == [(5, "keras-3", "warning")]
 

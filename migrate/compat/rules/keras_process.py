@@ -17,6 +17,7 @@
 | Trains on batches after `fit` or `evaluate` | `start_batches_afresh` | Their metrics now carry over |
 | Asks a regression for its accuracy | `round_for_accuracy` | Predictions are now taken as 0 or 1 |
 | Reads `validation_data` in a callback | `share_validation_data` | It is now None |
+| Fills a `History` in its own loop | `allow_history_alone` | It now needs a model |
 | Names the cosine loss in a string | `name_cosine_loss` | The name is gone |
 | Shifts, turns, zooms or brightens images | `augment_as_before` | Rows and columns are now swapped |
 | Unpickles a tokenizer | `find_old_tokenizers` | Its module is gone |
@@ -35,6 +36,7 @@ from migrate.compat.importer import FRAMEWORKS
 from migrate.compat.module import Module
 from migrate.compat.rules._keras import OLD_COSINES, is_standalone, strings, uses_keras
 from migrate.compat.rules._keras_support import VARIABLE_MAKERS
+from migrate.compat.survey import KERAS
 
 _THREADS = (
     "threading", "_thread", "thread", "concurrent", "multiprocessing.dummy", "multiprocessing.pool", "asyncio",
@@ -80,6 +82,8 @@ def apply(module: Module) -> None:
         calls += _for_training(module)
     if uses_keras(module) and not is_migrated and _AUGMENTS.search(module.text.text):
         calls.append("tf1_keras_images.augment_as_before")
+    if not is_migrated and _fills_history(module):
+        calls.append("tf1_keras_training.allow_history_alone")
     for call in calls:
         if not module.names.attributes(call.partition(".")[2]):
             _add_call(module, call)
@@ -98,6 +102,11 @@ def _for_training(module: Module) -> list[str]:
         "name_cosine_loss": names.method_calls("compile") and strings(module, *OLD_COSINES),
     }
     return [f"tf1_keras_training.{name}" for name, is_wanted in wanted.items() if is_wanted]
+
+
+def _fills_history(module: Module) -> bool:
+    ends_epochs = module.names.method_calls("on_epoch_end")
+    return bool(ends_epochs) and any(use.call and use.name.endswith(".History") for use in module.names.uses(*KERAS))
 
 
 def _counts_hits_of_regression(compilation: ast.Call) -> bool:

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import sys
+import types
 from typing import Any, Callable, List
 
 import numpy as np
@@ -152,6 +153,21 @@ def _as_arrays(model: Any, x: Any, y: Any, weights: Any = None) -> List[Any]:
         np.ones(len(target), "float32") if it is None else it for target, it in zip(y, weights or [None] * len(y))
     ]
     return [*x, *y, *weights]
+
+
+def allow_history_alone() -> None:
+    """A `History` that was never given a model records its epochs all the same."""
+    history = _tf().keras.callbacks.History
+    record = history.on_epoch_end
+
+    def on_epoch_end(self: Any, epoch: int, logs: Any = None) -> None:
+        # Keras now stores the history on the model.
+        model = self.model
+        self.model = types.SimpleNamespace() if model is None else model
+        record(self, epoch, logs)
+        self.model = model
+
+    history.on_epoch_end = on_epoch_end
 
 
 def name_cosine_loss() -> None:
