@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 from migrate.native.analysis.activity import BUILDS, HASHES, RUNS, Activity, code_of
 from migrate.native.analysis.boundary import Boundary
@@ -85,7 +86,8 @@ def _racing_updates(flow: Flow, function: ir.Node) -> Iterator[ir.Call]:
     assignments = (it for it in nodes if isinstance(it, ir.Call) and method_name(it) == "assign")
     for node in assignments if waited_for else ():
         owner = [receiver(node)] if Kind.VARIABLE in flow.kinds(receiver(node)) else []
-        variable, value, *_ = (*owner, *(it.value for it in node.arguments), None, None)
+        operands = chain(owner, (it.value for it in node.arguments))
+        variable, value = next(operands, None), next(operands, None)
         if isinstance(variable, ir.Name) and isinstance(value, ir.Name):
             # The new value comes from the old one, and the model goes on with it.
             read = {it.id for it in reads(function) if it not in walk(node)}
