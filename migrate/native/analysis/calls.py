@@ -104,7 +104,8 @@ class Calls(Objects):
                     at, name if name != "?" else ANY, arguments.at(position, name) if name != "?" else arguments.all
                 )
         outside = [base for base in self.lineage(at) if base.kind is not Kind.CLASS and base.at != "builtins.object"]
-        if Kind.METHOD not in kinds_of(methods) and outside:
+        is_mapping = any(base.at in python.MAPPINGS for base in outside)
+        if is_mapping or (Kind.METHOD not in kinds_of(methods) and outside):
             for name, values in arguments.keywords:
                 self.heap.put(at, name, values)
         if self.extends_runtime(at):
@@ -152,6 +153,8 @@ class Calls(Objects):
         if kind in (Kind.OBJECT, Kind.SERVICE, Kind.SCOPE):
             if receiver.at == _SOLVER:
                 return self._of_tensorflow(name, "run", arguments)
+            if kind is Kind.OBJECT and name in ("eval", "run"):  # An op that the object holds, such as its initializer.
+                return DATA
             default = {Kind.OBJECT: "tensor", Kind.SERVICE: "service", Kind.SCOPE: "plain"}[kind]
             return self._of_tensorflow(name, catalog.method_kind(name) or default, arguments)
         if kind is Kind.SHAPE:

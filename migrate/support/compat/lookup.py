@@ -5,12 +5,17 @@ from typing import Any, Optional
 import tensorflow.compat.v1 as tf
 from tensorflow.python.ops import lookup_ops
 
-HashTable = tf.lookup.StaticHashTable
 IdTableWithHashBuckets = lookup_ops.IdTableWithHashBuckets
 KeyValueTensorInitializer = tf.lookup.KeyValueTensorInitializer
 MutableHashTable = lookup_ops.MutableHashTable
 index_table_from_file = lookup_ops.index_table_from_file
 index_to_string_table_from_file = lookup_ops.index_to_string_table_from_file
+
+
+class HashTable(tf.lookup.StaticHashTable):
+    @property
+    def init(self) -> Any:
+        return self.initializer
 
 
 def index_table_from_tensor(mapping: Any, *args: Any, **kwargs: Any) -> Any:

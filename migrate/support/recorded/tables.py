@@ -37,13 +37,19 @@ def KeyValueTensorInitializer(
     return _made(tf.lookup.KeyValueTensorInitializer, keys, values, key_dtype, value_dtype)
 
 
+def _table(kind: Any, *arguments: Any) -> Any:
+    table, initializer = _made(kind, *arguments), tables_initializer()
+    remember(lambda: vars(table).update(init=initializer, initializer=initializer))
+    return table
+
+
 def HashTable(initializer: Any, default_value: Any, name: Any = None) -> Any:
-    return _made(tf.lookup.StaticHashTable, initializer, default_value)
+    return _table(tf.lookup.StaticHashTable, initializer, default_value)
 
 
 def _of_ids(initializer: Any, num_oov_buckets: int, default_value: Any) -> Any:
     if num_oov_buckets:
-        return _made(tf.lookup.StaticVocabularyTable, initializer, num_oov_buckets)
+        return _table(tf.lookup.StaticVocabularyTable, initializer, num_oov_buckets)
     return HashTable(initializer, default_value)
 
 
