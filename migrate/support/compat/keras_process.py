@@ -110,11 +110,12 @@ def weigh_losses_as_before() -> None:
 def feed_sparse_matrices() -> None:
     """A sparse input takes a SciPy matrix of any dtype, which is cut into batches like an array."""
     model = _graph_class(_tf().keras.Model)
-    if hasattr(model._standardize_tensors, "as_before"):
+    method = "_standardize_tensors" if hasattr(model, "_standardize_tensors") else "_standardize_user_data"  # 1.15
+    if hasattr(getattr(model, method), "as_before"):
         return
     training = sys.modules[model.__module__]
     function = (getattr(training, "backend", None) or training.K).GraphExecutionFunction
-    standardize, call = model._standardize_tensors, function.__call__
+    standardize, call = getattr(model, method), function.__call__
 
     def as_value(matrix: Any) -> Any:
         entries = matrix.tocoo()
@@ -129,6 +130,7 @@ def feed_sparse_matrices() -> None:
         if not sparse:
             return standardize(self, x, *arguments, **keywords)
         values = [self.inputs[at] if at in sparse else it for at, it in enumerate(given)]
+        keywords.pop("check_steps", None)  # On 1.15 it would ask for a number of steps, as for data in tensors.
         checked, *others = standardize(self, values, *arguments, **keywords)
         return ([sparse[at].tocsr() if at in sparse else it for at, it in enumerate(checked)], *others)
 
@@ -136,7 +138,8 @@ def feed_sparse_matrices() -> None:
         return call(self, _tf().nest.map_structure(lambda it: as_value(it) if hasattr(it, "tocoo") else it, inputs))
 
     standardize_tensors.as_before = True  # type: ignore[attr-defined]
-    model._standardize_tensors, function.__call__ = standardize_tensors, call_with_values
+    setattr(model, method, standardize_tensors)
+    function.__call__ = call_with_values
 
 
 def initialize_with_keras(values: Iterable[Any]) -> None:
