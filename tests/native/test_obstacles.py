@@ -111,6 +111,14 @@ def test_a_variable_past_the_limit_of_values_names_its_function():
     assert obstacles(compile_texts(code)) == [("too-tangled", *marked(code))]
 
 
+def test_only_the_name_and_type_of_a_listed_device_convert():
+    code = f"{HEAD}from tensorflow.python.client import device_lib\nprint(device_lib.list_local_devices()[0].FIELD)\n"
+    assert obstacles(compile_texts(code.replace("FIELD", "name"), lift=False)) == []
+    assert obstacles(compile_texts(code.replace("FIELD", "memory_limit"), lift=False)) == [
+        ("no-translation", code.count("\n"))
+    ]
+
+
 def test_a_long_chain_of_helpers_converts():
     helpers = "".join(f"def f{index}(h):\n    return f{index + 1}(f{index + 1}(h)) * 2\n" for index in range(40))
     code = f"{HEAD}{helpers}def f40(h):\n    return h\nprint(sess.run(f0(w)))\n"

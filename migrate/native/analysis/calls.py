@@ -91,6 +91,8 @@ class Calls(Objects):
             return self._of_library(at, arguments, node)
         if kind in (Kind.OBJECT, Kind.TENSOR, Kind.TENSORS):
             return self._of_tensorflow("", "tensor", arguments)
+        if kind is Kind.SERVICE and Kind.SESSION in kinds_of(arguments.all):  # such as a function that restores
+            return self._of_tensorflow("", "run", arguments)
         return self._of_library("", arguments, None)
 
     def _instantiate(self, at: ir.Origin, arguments: Arguments, manner: str) -> Values:

@@ -88,7 +88,7 @@ def _racing_updates(flow: Flow, function: ir.Node) -> Iterator[ir.Call]:
         owner = [receiver(node)] if Kind.VARIABLE in flow.kinds(receiver(node)) else []
         operands = chain(owner, (it.value for it in node.arguments))
         variable, value = next(operands, None), next(operands, None)
-        if isinstance(variable, ir.Name) and isinstance(value, ir.Name):
+        if isinstance(variable, ir.Name) and isinstance(value, ir.Name) and flow.kinds(value) != {Kind.VARIABLE}:
             # The new value comes from the old one, and the model goes on with it.
             read = {it.id for it in reads(function) if it not in walk(node)}
             if {variable.id, value.id} <= read and variable.id in _sources(value.id, nodes):

@@ -6,7 +6,7 @@ from migrate.native.catalog.tensorflow import Entry
 
 _RENAMED = {
     **dict.fromkeys(("reduction_indices", "reduction_axes", "dim", "dimension", "squeeze_dims", "concat_dim"), "axis"),
-    **dict.fromkeys(("value", "string_tensor"), "input"),
+    **dict.fromkeys(("value", "string_tensor", "input_tensor"), "input"),
     **dict.fromkeys(("rate", "dilation_rate"), "dilations"),
     "keep_dims": "keepdims",
     "seq_dim": "seq_axis",
@@ -15,6 +15,10 @@ _RENAMED = {
     "targets": "labels",
     "output_dtype": "dtype",
     "box_ind": "box_indices",
+    "Targmax": "output_dtype",
+    "preferred_dtype": "dtype_hint",
+    "bytes": "input_bytes",
+    "expand_nonconcat_dim": "expand_nonconcat_dims",
     "thresh": "threshold",
     "ksizes": "sizes",
     "tensor": "input",

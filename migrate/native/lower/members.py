@@ -16,6 +16,8 @@ _ENVIRONMENT = one(Kind.LIBRARY, "os.environ")
 _GRAPH_STRUCTURE = frozenset(
     {"consumers", "outputs", "inputs", "control_inputs", "node_def", "get_attr", "value_index"}
 )
+_LISTING = "tensorflow.python.client.device_lib.list_local_devices"
+_OF_OLD_DEVICES = ("memory_limit", "physical_device_desc", "incarnation", "locality")
 
 
 def lower_members(module: ir.Module, flow: Flow, model: ModelCode, diagnostics: Diagnostics) -> ir.Module:
@@ -54,6 +56,8 @@ def lower_members(module: ir.Module, flow: Flow, model: ModelCode, diagnostics: 
             return in_place_of(node, call(f"data.{node.name}", changed.value))
         if node.name in _GRAPH_STRUCTURE and owners and owners <= {Kind.TENSOR, Kind.INPUT, Kind.VARIABLE, Kind.UPDATE}:
             diagnostics.obstacle("graph", node, f"`{node.name}`")
+        if node.name in _OF_OLD_DEVICES and any(_LISTING in it for it in flow.symbols.values()):
+            diagnostics.obstacle("no-translation", node, f"a device's `{node.name}`")
         if node.name == "op" and owners & TENSORS and not is_owner:
             return changed.value
         is_unknown = not owners and isinstance(node.value, ir.Name)  # a parameter of a function that nothing calls

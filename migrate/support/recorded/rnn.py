@@ -147,6 +147,34 @@ def static_bidirectional_rnn(
     return [tf.concat(pair, -1) for pair in zip(forward, turned(backward))], state_fw, state_bw
 
 
+def _stacked(layer: Callable[..., Any], inputs: Any, scope: Any, *lists: Any) -> tuple[Any, ...]:
+    """`lists` are the cells of both directions, and then their initial states."""
+    states = []
+    with variable_scope(scope or "stack_bidirectional_rnn"):
+        for index, cells in enumerate(zip(*lists[:2], strict=True)):
+            with variable_scope(f"cell_{index}") as entered:
+                inputs, *pair = layer(cells, inputs, [given[index] if given else None for given in lists[2:]], entered)
+            states.append(pair)
+    return (inputs, *zip(*states))
+
+
+@builds
+def stack_bidirectional_rnn(
+    cells_fw: Any,
+    cells_bw: Any,
+    inputs: Any,
+    initial_states_fw: Any = None,
+    initial_states_bw: Any = None,
+    dtype: Any = None,
+    sequence_length: Any = None,
+    scope: Any = None,
+) -> tuple[Any, ...]:
+    def layer(cells: Any, below: Any, starts: Any, entered: Any) -> Any:
+        return static_bidirectional_rnn(*cells, below, *starts, dtype, sequence_length, entered)
+
+    return _stacked(layer, inputs, scope, cells_fw, cells_bw, initial_states_fw, initial_states_bw)
+
+
 @builds
 def stack_bidirectional_dynamic_rnn(
     cells_fw: Any,
@@ -161,16 +189,12 @@ def stack_bidirectional_dynamic_rnn(
     scope: Any = None,
     swap_memory: bool = False,
 ) -> tuple[Any, ...]:
-    states = []
-    with variable_scope(scope or "stack_bidirectional_rnn"):
-        for index, cells in enumerate(zip(cells_fw, cells_bw, strict=True)):
-            starts = [given[index] if given else None for given in (initial_states_fw, initial_states_bw)]
-            with variable_scope(f"cell_{index}"):
-                options = (dtype, parallel_iterations, swap_memory, time_major)
-                outputs, pair = bidirectional_dynamic_rnn(*cells, inputs, sequence_length, *starts, *options)
-            inputs = tf.concat(outputs, 2)
-            states.append(pair)
-    return (inputs, *zip(*states))
+    def layer(cells: Any, below: Any, starts: Any, _: Any) -> Any:
+        options = (dtype, parallel_iterations, swap_memory, time_major)
+        outputs, pair = bidirectional_dynamic_rnn(*cells, below, sequence_length, *starts, *options)
+        return tf.concat(outputs, 2), *pair
+
+    return _stacked(layer, inputs, scope, cells_fw, cells_bw, initial_states_fw, initial_states_bw)
 
 
 @builds
