@@ -11,6 +11,7 @@ import pytest
 
 from migrate.codemod import migrate_copy
 from migrate.execution import process
+from migrate.execution.environments import default_environment, ensure
 from migrate.native_options import NativeOptions
 
 FIXTURES = Path(__file__).with_name("fixtures") / "recorded"
@@ -18,6 +19,10 @@ PROGRAMS = sorted(file.name for file in FIXTURES.glob("*.py") if file.stem != "t
 DECIMAL = re.compile(r"-?\d+\.\d+")
 
 pytestmark = [pytest.mark.tensorflow, pytest.mark.slow, pytest.mark.xdist_group("recorded")]
+
+
+def with_scipy(version):
+    return ensure(default_environment(version, ["scipy"]))
 
 
 def run(python, folder, **variables):
@@ -29,12 +34,12 @@ def run(python, folder, **variables):
 
 
 @pytest.fixture(scope="module")
-def results(tmp_path_factory, tf_python):
+def results(tmp_path_factory):
     folder = shutil.copytree(FIXTURES, tmp_path_factory.mktemp("recorded") / "tree")
-    original = run(tf_python("1.15.5"), folder)
+    original = run(with_scipy("1.15.5"), folder)
     # The converted programs find the checkpoint that 1.15 left in the folder.
     plan = migrate_copy(folder, to="native", native=NativeOptions(lift=False, strict=True))
-    converted = functools.cache(lambda eager: run(tf_python("2.22.0"), folder, RUN_EAGERLY=eager))
+    converted = functools.cache(lambda eager: run(with_scipy("2.22.0"), folder, RUN_EAGERLY=eager))
     return plan, original, converted
 
 

@@ -86,6 +86,10 @@ class _Named:
 class _Deferring(_Named):
     """A recorded model's variable. One that a direct call made is assigned at once, as TF2's optimizers expect."""
 
+    def __repr__(self: Any) -> str:
+        """Programs print lists of their variables, and expect no values."""
+        return f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}>"
+
     def _strided_slice_assign(self: Any, value: Any, name: Any = None, **part: Any) -> Any:
         """TensorFlow calls this for `variable[...].assign(value)`."""
         bounds = {key: part.pop(key) for key in ("begin", "end", "strides")}
