@@ -210,6 +210,7 @@ def test_codemod_works_without_the_calls_that_only_unix_has(project):
     project.write({"a.py": OLD})
     script = (
         "import os, sys\n"
+        "import platformdirs  # It picks its calls by the platform's name.\n"
         "for name in 'chown fchmod fchown fork getuid killpg setsid wait4'.split():\n"
         "    vars(os).pop(name, None)\n"
         "sys.modules.update(dict.fromkeys(['grp', 'pwd', 'resource', 'termios']))\n"

@@ -16,7 +16,8 @@ def callees_first(modules: Modules, activity: Activity) -> list[list[ir.Origin]]
     """The functions that build or run, in rounds. Those that one calls or holds are in earlier rounds."""
     functions = those(ir.Function, all_nodes(modules))
     active = {it.origin: it for it in functions if it.origin and activity.of(it.body) & (BUILDS | RUNS)}
-    sorter, rounds = TopologicalSorter[ir.Origin](), []
+    sorter: TopologicalSorter[ir.Origin] = TopologicalSorter()
+    rounds = []
     for origin, function in active.items():
         called = (edge.function for it in walk(function) for edge in activity.flow.edges.get(it.origin, ()))
         held = (it.origin for it in those(ir.Function, walk(function.body)))
