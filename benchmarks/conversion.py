@@ -70,8 +70,8 @@ def figures() -> Iterator[Figure]:
     yield from _beside_the_upgrade_script()
     start_up = min(_seconds(_script(1)) for _ in range(3))
     cases = [(f"{name}, recorded", files, usual, ["--no-lift"]) for name, (files, usual) in SHAPES.items()]
-    # Only short programs are lifted.
-    cases += [(f"{name}, lifted", SHAPES[name][0], 20, []) for name in ("layers in a script", "helpers in a chain")]
+    # Ten times this size is just within the limit of lifting, and a smaller one would be lost in the start-up.
+    cases += [(f"{name}, lifted", SHAPES[name][0], 48, []) for name in ("layers in a script", "helpers in a chain")]
     for name, files, usual, flags in cases:
         small, large = min(_seconds(files(usual), *flags) for _ in range(2)), _seconds(files(10 * usual), *flags)
         yield Figure(f"{usual} {name}: CPU time", small, "s")
