@@ -124,8 +124,11 @@ def _stand_in(first: Any) -> Any:
         element = _filled(first.element_shape, first.dtype)
         return tf.TensorArray(first.dtype, size=1, clear_after_read=False).write(0, element)
     if isinstance(first, (tf.SparseTensor, tf.IndexedSlices)):
-        names = ("indices", "values", "dense_shape")
-        return type(first)(**{name: _stand_in(getattr(first, name)) for name in names})
+        parts = {name: _stand_in(getattr(first, name)) for name in ("indices", "values", "dense_shape")}
+        # Eager code may make it dense, which takes the true shape.
+        if first.dense_shape is not None and (shape := tf.get_static_value(first.dense_shape)) is not None:
+            parts["dense_shape"] = tf.constant(shape, first.dense_shape.dtype)
+        return type(first)(**parts)
     return _filled(first.shape, first.dtype) if isinstance(first, tf.Tensor) else first
 
 
