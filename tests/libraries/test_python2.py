@@ -179,7 +179,12 @@ def test_rewrites(before, after):
 
 @pytest.mark.parametrize(
     ("code", "severity"),
-    [("input()", "warning"), ("sorted(a, cmp=f)", "blocker"), ("class A:\n  def __cmp__(self, b): pass", "warning")],
+    [
+        ("input()", "warning"),
+        ("sorted(a, cmp=f)", "blocker"),
+        ("class A:\n  def __cmp__(self, b): pass", "warning"),
+        ("class A:\n  @logged\n  def __nonzero__(self): pass", "warning"),
+    ],
 )
 def test_changes_without_a_fix_are_findings(code, severity):
     assert [found for _, found in severities(migrated(f"print 1\n{code}"))] == [severity]

@@ -34,8 +34,7 @@ _CHANGED: dict[str, tuple[Severity, str]] = {
 }
 _ROUND = "round now takes halves to the even neighbour, and gives an int when it has one argument"
 _DRAWS = tuple(f"random.{name}" for name in ("shuffle", "sample", "choice", "randint", "randrange"))
-_RENAMED_METHODS = {"next": "__next__", "__nonzero__": "__bool__"}
-_CHANGED_METHODS = {"__div__": "__truediv__", "__cmp__": "__lt__"}
+_SPECIAL_METHODS = {"next": "__next__", "__nonzero__": "__bool__", "__div__": "__truediv__", "__cmp__": "__lt__"}
 _READ_ONCE = {"all", "any", "dict", "enumerate", "filter", "frozenset", "iter", "list", "map", "max", "min", "set",
               "sorted", "sum", "tuple", "zip", "join", "extend", "update", "apply_gradients"}  # fmt: skip
 
@@ -46,7 +45,7 @@ def apply(module: Module) -> None:
     if is_python2(module):
         _keep_lists(module)
         _fix_methods(module)
-        _forward_methods(module)
+        _fix_special_methods(module)
         _fix_calls(module)
         _report_changes(module)
     MODULES.follow(module)
@@ -111,20 +110,25 @@ def _fix_methods(module: Module) -> None:
             method_to_function(module, call, "next")
 
 
-def _forward_methods(module: Module) -> None:
+def _fix_special_methods(module: Module) -> None:
+    for function in (it for it in module.names.nodes(ast.FunctionDef) if it.name in _SPECIAL_METHODS):
+        owner, new = module.names.parent(function), _SPECIAL_METHODS[function.name]
+        methods = [getattr(it, "name", None) for it in getattr(owner, "body", ())]
+        is_plain = len(function.args.args) - len(function.args.defaults) == 1 and not function.decorator_list
+        is_renamed = function.name in ("next", "__nonzero__")
+        if is_renamed and is_plain and isinstance(owner, ast.ClassDef) and new not in module.text.of(owner):
+            _forward(module, owner, function, new)
+        elif new not in methods and (function.name != "next" or "__iter__" in methods):
+            module.report(function, "warning", f"Python 3 does not call {function.name}: define {new}")
+
+
+def _forward(module: Module, owner: ast.ClassDef, method: ast.FunctionDef, new: str) -> None:
     """The old method stays, since callers may name it and subclasses may override it."""
-    for owner in module.names.nodes(ast.ClassDef):
-        for method in (it for it in owner.body if isinstance(it, ast.FunctionDef)):
-            new, parameters = _RENAMED_METHODS.get(method.name), method.args
-            takes_nothing = len(parameters.args) - len(parameters.defaults) == 1 and not method.decorator_list
-            if new and takes_nothing and new not in module.text.of(owner):
-                text = module.text
-                indent = text.lines[method.lineno - 1][: method.col_offset]
-                step = indent[owner.col_offset :]
-                last = method.end_lineno or method.lineno
-                end = text.line_start(last) + len(text.lines[last - 1])
-                added = f"\n\n{indent}def {new}(self):\n{indent}{step}return self.{method.name}()"
-                module.edit(method, Edit(end, end, added))
+    text, last = module.text, method.end_lineno or method.lineno
+    indent = text.lines[method.lineno - 1][: method.col_offset]
+    step = indent[owner.col_offset :]
+    end = text.line_start(last) + len(text.lines[last - 1])
+    module.edit(method, Edit(end, end, f"\n\n{indent}def {new}(self):\n{indent}{step}return self.{method.name}()"))
 
 
 def _term(module: Module, node: ast.expr) -> str:
@@ -151,10 +155,6 @@ def _report_changes(module: Module) -> None:
     for name, (severity, message) in _CHANGED.items():
         for node in names.free(name):
             module.report(node, severity, message)
-    for function in names.nodes(ast.FunctionDef):
-        methods = [getattr(it, "name", None) for it in getattr(names.parent(function), "body", ())]
-        if (new := _CHANGED_METHODS.get(function.name)) and new not in methods:
-            module.report(function, "warning", f"Python 3 does not call {function.name}: define {new}")
     for call in names.nodes(ast.Call):
         if calls.keyword(call, "cmp"):
             module.report(call, "blocker", "cmp= was removed: use key=functools.cmp_to_key(function)")
